@@ -6,15 +6,17 @@ from pathlib import Path
 
 from clip_classification.editions import EDITIONS, OWN, Corpus
 from clip_classification.official_layouts import esc_clips, urbansound_clips
-from clip_classification.own_layouts import own_clips
 from common.classification import preparation
 from common.classification.preparation import folds
 from common.classification.system import Classifier
 from common.console import warn
 from common.data.clips import UNKNOWN, Clip, require_unique
+from common.data.datasets import fetch_development, fetch_evaluation
+from common.data.own_layouts import own_clips
+from common.data.splits import warn_of_leaks
 from common.errors import DcaseError, some
 
-__all__ = ["classes", "folds", "index", "prepare"]
+__all__ = ["classes", "fetch_development", "fetch_evaluation", "folds", "index", "prepare"]
 
 
 def index(corpus: Corpus, folder: Path) -> list[Clip]:
@@ -42,7 +44,7 @@ def index(corpus: Corpus, folder: Path) -> list[Clip]:
 def prepare(corpus: Corpus, system: Classifier, clips: Sequence[Clip]) -> tuple[Classifier, list[Clip]]:
     system, clips = preparation.prepare(system, clips)
     if corpus.name == OWN:
-        preparation.warn_of_leaks(clips)
+        warn_of_leaks(clips)
     return system, clips
 
 

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from clip_classification.editions import ESC50_META, TESTING_LIST, URBANSOUND_META, VALIDATION_LIST, Corpus
+from clip_classification.editions import ESC50_META, URBANSOUND_META, Corpus
 from common.audio.synthetic import class_sound, write_wav
 from common.classification.system import Classifier
+from common.data.own_layouts import TESTING_LIST, VALIDATION_LIST
 from common.data.tables import write_table
 
 _LABELS = ("hum", "buzz", "chime", "whistle")

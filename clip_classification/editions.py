@@ -1,9 +1,11 @@
 """The datasets that `classify` knows. They take the place of a challenge task's editions."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from common.data.datasets import Dataset
 from common.data.download import RemoteFile, zenodo_file
+from common.data.own_layouts import TESTING_LIST, VALIDATION_LIST
 from common.errors import DcaseError
 from common.task import Edition
 
@@ -11,7 +13,6 @@ OWN = "own"
 ESC50_META, ESC10_META = "meta/esc50.csv", "meta/esc10.csv"
 ESC_2015_CLIPS = "[0-9][0-9][0-9] - */*.ogg"
 URBANSOUND_META = "metadata/UrbanSound8K.csv"
-VALIDATION_LIST, TESTING_LIST = "validation_list.txt", "testing_list.txt"
 _ESC50_COMMIT = "33c8ce9eb2cf0b1c2f8bcf322eb349b6be34dbb6"
 
 
@@ -89,7 +90,7 @@ EDITIONS = {
 }
 
 
-def default_edition(has_data: bool) -> str:
+def default_edition(has_data: bool, data: Path | None) -> str:
     if not has_data:
         raise DcaseError(
             f"give --dataset ({', '.join(name for name in EDITIONS if name != OWN)}) or --data DIR"

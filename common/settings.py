@@ -86,8 +86,8 @@ def _switch_kind(values: dict[str, Any], kind: str, options: Iterable[type[Setti
 
 def _explain(problem: Any) -> str:
     steps = list(map(str, problem["loc"]))
-    # Within `features` pydantic inserts the kind, which is no part of the key.
-    where = ".".join(steps[:1] + steps[2:] if steps[:1] == ["features"] else steps)
+    # Within these sections pydantic inserts the kind, which is no part of the key.
+    where = ".".join(steps[:1] + steps[2:] if steps[:1] in (["features"], ["embeddings"]) else steps)
     cause = problem["msg"].removeprefix("Value error, ")
     if problem["type"] == "missing":
         return f"{where} is missing"

@@ -2,6 +2,7 @@
 
 import importlib
 from dataclasses import dataclass
+from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,7 @@ class Edition:
     default_system: str = ""
     development: "Dataset | None" = None
     evaluation: "Dataset | None" = None
+    reports_energy: bool = False
 
 
 @dataclass(frozen=True)
@@ -28,16 +30,18 @@ class Task:
     package: str
     title: str
     edition_word: str = "edition"
-    has_systems: bool = True
     has_submission: bool = True
+    has_synthesis: bool = False
     score_options: tuple[str, ...] = ()
+    predict_options: tuple[str, ...] = ()
 
     def job(self, module: str) -> ModuleType:
         """Import on demand, so that scoring never pays for TensorFlow."""
         return importlib.import_module(f"{self.package}.{module}")
 
-    def edition(self, name: str | None, *, has_data: bool = False) -> Edition:
+    def edition(self, name: str | None, *, has_data: bool = False, data: Path | None = None) -> Edition:
         from common.errors import choose
 
         editions = self.job("editions")
-        return choose(self.edition_word, str(name or editions.default_edition(has_data)), editions.EDITIONS)
+        name = name or editions.default_edition(has_data, data)
+        return choose(self.edition_word, str(name), editions.EDITIONS)

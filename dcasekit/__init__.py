@@ -11,6 +11,7 @@ from dcasekit.api import (
     run,
     score,
     submit,
+    synth,
     validate,
     write_features,
 )
@@ -26,6 +27,7 @@ __all__ = [
     "run",
     "score",
     "submit",
+    "synth",
     "validate",
     "write_features",
 ]

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from common.errors import DcaseError, choose
-from dcasekit.tasks import TASKS, trainable_task
+from dcasekit.tasks import TASKS
 
 if TYPE_CHECKING:
     import numpy as np
@@ -44,6 +44,7 @@ def run(
     network: str | None = None,
     final: bool = False,
     evaluate: bool = True,
+    energy: bool | None = None,
 ) -> Result:
     """Fetch, train, score and write outputs, resuming whatever `out` already holds."""
     from common.runs.pipeline import Request, run_task
@@ -60,8 +61,9 @@ def run(
         network=_own_network(network),
         final=final,
         evaluate=evaluate,
+        energy=energy,
     )
-    finished, metrics = run_task(trainable_task(task), request)
+    finished, metrics = run_task(choose("task", task, TASKS), request)
     return Result(finished.folder, metrics)
 
 
@@ -74,11 +76,9 @@ def download(
     evaluate: bool = True,
 ) -> list[Path]:
     """Fetch and unpack an edition's datasets, and return their folders."""
-    from common.runs.pipeline import fetch_development, fetch_evaluation
-
-    chosen = trainable_task(task).edition(edition or dataset)
-    root = _optional_path(data)
-    folders = [fetch_development(chosen, root), fetch_evaluation(chosen, root) if evaluate else None]
+    chosen, root = choose("task", task, TASKS), _optional_path(data)
+    rules, job = chosen.edition(edition or dataset), chosen.job("data")
+    folders = [job.fetch_development(rules, root), job.fetch_evaluation(rules, root) if evaluate else None]
     return [folder for folder in folders if folder]
 
 
@@ -103,13 +103,38 @@ def score(
 
 
 def predict(
-    run: Location, audio: Location | Iterable[Location], *, network: str | None = None
+    run: Location,
+    audio: Location | Iterable[Location],
+    *,
+    network: str | None = None,
+    threshold: float | None = None,
+    labels: Location | None = None,
 ) -> list[dict[str, Any]]:
     """A run's prediction for each file in the given files and folders."""
     from common.runs.folder import open_run
 
     opened = replace(open_run(_path(run), TASKS), own_network=_own_network(network))
-    return opened.task.job("outputs").predict_files(opened, _paths(audio))
+    options = {"threshold": threshold, "labels": _optional_path(labels)}
+    options = {name: value for name, value in options.items() if value is not None}
+    if unused := [name for name in options if name not in opened.task.predict_options]:
+        raise DcaseError(f"{opened.task.name} predictions take no --{unused[0]}")
+    return opened.task.job("outputs").predict_files(opened, _paths(audio), **options)
+
+
+def synth(
+    task: str,
+    *,
+    events: Location,
+    out: Location,
+    backgrounds: Location | None = None,
+    seed: int = 0,
+    settings: Mapping[str, Any] | None = None,
+) -> dict[str, int]:
+    """Write a labelled corpus in the task's layout, and return the number of clips in each of its parts."""
+    from common.runs.synthesis import synthesise
+
+    chosen = choose("task", task, TASKS)
+    return synthesise(chosen, _path(events), _optional_path(backgrounds), _path(out), settings or {}, seed)
 
 
 def submit(
@@ -144,7 +169,7 @@ def demo(task: str, out: Location = "demo") -> Result:
     from common.submission import package
     from common.submission.team import DEMO_TEAM
 
-    chosen = trainable_task(task)
+    chosen = choose("task", task, TASKS)
     result = run(chosen.name, demo=True, out=_path(out) / chosen.name)
     if chosen.has_submission:
         package.submit([result.folder], DEMO_TEAM, result.folder / "submission.zip", TASKS)

@@ -11,10 +11,10 @@ from typing import Annotated, Any
 import typer
 
 from common import __version__
-from common.errors import DcaseError
+from common.errors import DcaseError, choose
 from dcasekit import api, options
 from dcasekit.task_commands import task_commands
-from dcasekit.tasks import TASKS, TRAINABLE, trainable_task
+from dcasekit.tasks import TASKS
 from dcasekit.text import json_text, result_text
 
 app = options.command_group(
@@ -44,7 +44,7 @@ def demo(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Gets one run a task.")] = Path("demo"),
 ) -> None:
     """Run tasks on miniature corpora made in code."""
-    for task in [trainable_task(name) for name in tasks or TRAINABLE]:
+    for task in [choose("task", name, TASKS) for name in tasks or TASKS]:
         result = api.demo(task.name, out)
         print(result_text(task, result))
         if task.has_submission:
@@ -58,13 +58,21 @@ def predict(
     run: Annotated[Path, typer.Argument(help="A run folder.")],
     audio: Annotated[list[Path], typer.Argument(help="Files or folders.")],
     network: options.Network = None,
+    threshold: Annotated[
+        float | None,
+        typer.Option(metavar="P", help="Task 4: the score that an event must exceed. [default: 0.5]"),
+    ] = None,
+    labels: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Task 4: also write Audacity label tracks.")
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Apply a trained run to any audio."""
     from common.console import warn
     from common.runs.folder import open_run
 
-    opened, predictions = open_run(run, TASKS), api.predict(run, audio, network=network)
+    opened = open_run(run, TASKS)
+    predictions = api.predict(run, audio, network=network, threshold=threshold, labels=labels)
     if opened.demo:
         warn(f"{run} was trained on a demo corpus, so its labels say nothing about real audio")
     print(json_text(predictions) if as_json else opened.task.job("outputs").describe_predictions(predictions))
@@ -106,6 +114,25 @@ def features(
     """Write the features of every clip in a folder."""
     written = api.write_features(kind, audio, out, **options.parse_set(assignments))
     print(f"wrote {len(written):,} .npy to {out}")
+
+
+@app.command()
+def synth(
+    task: Annotated[
+        str, typer.Argument(help=", ".join(name for name, each in TASKS.items() if each.has_synthesis))
+    ],
+    events: Annotated[
+        Path, typer.Option(metavar="DIR", help="Isolated sounds: one folder a class, or a meta.csv.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Gets the corpus, for `run --data`.")],
+    backgrounds: Annotated[Path | None, typer.Option(metavar="DIR", help="Any recordings.")] = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="Seeds the splits and the mixing.")] = 0,
+    assignments: options.Set = None,
+) -> None:
+    """Make a labelled corpus in a task's official layout."""
+    settings = options.parse_set(assignments)
+    counts = api.synth(task, events=events, backgrounds=backgrounds, out=out, seed=seed, settings=settings)
+    print(f"wrote {', '.join(f'{count:,} {part}' for part, count in counts.items())} clips to {out}")
 
 
 @cache.command("list")

@@ -20,8 +20,7 @@ NoEval = Annotated[bool, typer.Option("--no-eval", help="Do without the evaluati
 
 def task_commands(task: Task) -> typer.Typer:
     commands = options.command_group(task.title)
-    if task.has_systems:
-        _add_system_commands(commands, task)
+    _add_system_commands(commands, task)
     _add_score_command(commands, task)
     return commands
 
@@ -75,6 +74,14 @@ def _add_system_commands(commands: typer.Typer, task: Task) -> None:
             bool, typer.Option("--final", help="Then train again on all labelled clips.")
         ] = False,
         no_eval: NoEval = False,
+        energy: Annotated[
+            bool | None,
+            typer.Option(
+                "--energy/--no-energy",
+                help="Measure energy with CodeCarbon. [default: where the rules ask for it]",
+                show_default=False,
+            ),
+        ] = None,
         as_json: options.Json = False,
     ) -> None:
         """Fetch, train, score and write outputs. Run it again to resume."""
@@ -92,6 +99,7 @@ def _add_system_commands(commands: typer.Typer, task: Task) -> None:
                 network=network,
                 final=final,
                 evaluate=not no_eval,
+                energy=energy,
             )
         except KeyboardInterrupt:
             say("Stopped. Repeat the command to resume.")

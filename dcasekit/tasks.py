@@ -1,6 +1,5 @@
 """The table of tasks."""
 
-from common.errors import DcaseError, choose
 from common.task import Task
 
 TASKS = {
@@ -10,9 +9,9 @@ TASKS = {
         Task(
             "task4",
             "task4_sed",
-            "Sound event detection: scoring.",
-            has_systems=False,
-            has_submission=False,
+            "Sound event detection.",
+            has_synthesis=True,
+            predict_options=("threshold", "labels"),
             score_options=("durations", "bootstrap", "verify"),
         ),
         Task(
@@ -24,11 +23,3 @@ TASKS = {
         ),
     )
 }
-TRAINABLE = {name: task for name, task in TASKS.items() if task.has_systems}
-
-
-def trainable_task(name: str) -> Task:
-    task = choose("task", name, TASKS)
-    if not task.has_systems:
-        raise DcaseError(f"{task.name} has no systems to run; it offers `score`")
-    return task

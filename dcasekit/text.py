@@ -20,6 +20,7 @@ def result_text(task: Task, result: Result) -> str:
         f"clips: {', '.join(f'{count:,} {split}' for split, count in metrics['coverage'].items())}",
         "",
         task.job("metrics").describe(metrics),
+        *(f"energy, {stage}: {amount:.3g} kWh" for stage, amount in metrics.get("energy_kwh", {}).items()),
         *(f"note: {note}" for note in metrics["notes"]),
         f"run: {result.folder}",
     ]

@@ -8,10 +8,19 @@ from common.classification.preparation import folds
 from common.classification.system import Classifier
 from common.data import tau
 from common.data.clips import Clip
+from common.data.datasets import fetch_development, fetch_evaluation
 from common.errors import DcaseError, some
 from task1_asc.editions import SceneEdition
 
-__all__ = ["classes", "evaluation_clips", "folds", "index", "prepare"]
+__all__ = [
+    "classes",
+    "evaluation_clips",
+    "fetch_development",
+    "fetch_evaluation",
+    "folds",
+    "index",
+    "prepare",
+]
 
 
 def index(edition: SceneEdition, folder: Path) -> list[Clip]:

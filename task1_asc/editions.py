@@ -1,6 +1,7 @@
 """Each edition's data and rules."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from common.data import tau
 from common.data.clips import UNKNOWN
@@ -92,5 +93,5 @@ EDITIONS = {
 }
 
 
-def default_edition(has_data: bool) -> str:
+def default_edition(has_data: bool, data: Path | None) -> str:
     return "2020a"

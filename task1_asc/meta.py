@@ -9,19 +9,9 @@ from common.console import warn
 from common.features.settings import Arrays, Embedder, LogMel
 from common.files import read_json
 from common.runs.folder import Run
+from common.training.settings import VARIATION_NAMES
 from task1_asc.editions import SceneEdition
 from task1_asc.template import blank_meta
-
-_AUGMENTATION_NAMES = {
-    "mixup": "mixup",
-    "masks": "SpecAugment",
-    "crop_frames": "random crop",
-    "time_shift": "time shift",
-    "time_stretch": "time stretch",
-    "band_shift": "frequency shift",
-    "gain": "random gain",
-    "equaliser": "random equaliser",
-}
 
 
 def meta_of_runs(edition: SceneEdition, runs: Sequence[Run]) -> dict[str, Any]:
@@ -62,7 +52,7 @@ def meta_of_runs(edition: SceneEdition, runs: Sequence[Run]) -> dict[str, Any]:
 
 def _description(system: Classifier) -> dict[str, Any]:
     features = system.features
-    changes = [name for key, name in _AUGMENTATION_NAMES.items() if getattr(system.augmentation, key)]
+    changes = [name for key, name in VARIATION_NAMES.items() if getattr(system.augmentation, key)]
     facts: dict[str, Any] = {"data_augmentation": ", ".join(changes) or None}
     if isinstance(features, Arrays):
         return facts | {"embeddings": "precomputed", "external_data_usage": "embeddings"}

@@ -10,10 +10,11 @@ from common.errors import DcaseError, some
 from common.files import decode
 from common.settings import flatten
 from common.submission.entry import DEMO_FILE
-from common.submission.validation import ABSENT, SystemFolder, Verdict, absent_keys, value_at
+from common.submission.validation import ABSENT, Rules, SystemFolder, Verdict, absent_keys, value_at
 from task1_asc.editions import EDITIONS, SceneEdition
 from task1_asc.template import blank_meta
 
+RULES = Rules()
 _MOST_ROW_ERRORS = 1000
 
 

@@ -9,13 +9,25 @@ import numpy as np
 from common.console import columns
 from common.errors import DcaseError
 from common.task import Edition
+from task4_sed.parts import STRONG, WEAK
 from task4_sed.scoring.f_scores import collar_f1, intersection_f1, segment_f1
 from task4_sed.scoring.psds import psds_of_detections, psds_of_scores
 from task4_sed.scoring.segments import segment_metrics, segments_of
-from task4_sed.scoring.timelines import Figures, Metric
+from task4_sed.scoring.timelines import Events, Figures, Metric
 from task4_sed.scoring_inputs import THRESHOLD, Inputs, read_inputs
 
-KEYS = ("psds1", "psds2", "collar_f1", "intersection_f1", "segment_f1", "segment_best_f1", "mpauc")
+KEYS = (
+    "psds1",
+    "psds2",
+    "psds1_50",
+    "psds2_50",
+    "collar_f1",
+    "intersection_f1",
+    "segment_f1",
+    "segment_best_f1",
+    "mpauc",
+    "tagging_f1",
+)
 MAX_BOOTSTRAP_SAMPLES = 10_000
 
 
@@ -32,19 +44,27 @@ def score(
         raise DcaseError(f"--bootstrap must be from 0 to {MAX_BOOTSTRAP_SAMPLES:,}")
     inputs = read_inputs(reference, estimate, durations)
     metrics = metrics_of(inputs)
-    figures = {key: metrics[key](np.ones(len(inputs.clips), int)) for key in KEYS if key in metrics}
-    result: dict[str, Any] = {key: each["value"] for key, each in figures.items()}
-    result["clips"], result["events"] = len(inputs.clips), len(inputs.reference)
-    result["merged_events"] = len(inputs.reference) - len(inputs.reference.merged())
-    result["details"] = {key: _details(each, inputs.classes) for key, each in figures.items()}
+    result = summary(metrics, len(inputs.clips), inputs.classes, inputs.reference)
+    keys = result["details"].keys()
     if bootstrap:
         samples = _bootstrap_weights(len(inputs.clips), bootstrap)
-        result["intervals"] = {key: _interval(metrics[key], samples) for key in figures}
+        result["intervals"] = {key: _interval(metrics[key], samples) for key in keys}
     if verify:
         from task4_sed.official import official_figures
 
-        result["official"] = official_figures(inputs, figures.keys())
+        result["official"] = official_figures(inputs, keys)
     return result
+
+
+def summary(
+    metrics: dict[str, Metric], clips: int, classes: list[str], reference: Events | None = None
+) -> dict[str, Any]:
+    """Each metric's figures on all the clips, as JSON holds them."""
+    figures = {key: metrics[key](np.ones(clips, int)) for key in KEYS if key in metrics}
+    result: dict[str, Any] = {key: each["value"] for key, each in figures.items()} | {"clips": clips}
+    if reference is not None:
+        result |= {"events": len(reference), "merged_events": len(reference) - len(reference.merged())}
+    return result | {"details": {key: _details(each, classes) for key, each in figures.items()}}
 
 
 def metrics_of(inputs: Inputs) -> dict[str, Metric]:
@@ -72,7 +92,19 @@ def metrics_of(inputs: Inputs) -> dict[str, Metric]:
 
 
 def describe(metrics: dict[str, Any]) -> str:
-    """The figures as text for a terminal."""
+    """The figures of `score` or of a run, as text for a terminal."""
+    if "test_sets" not in metrics:
+        return _table(metrics)
+    tables = []
+    for part, figures in metrics["test_sets"].items():
+        audio = metrics["audio"][part]
+        heading = f"{part}: audio for {audio['present']:,} of {audio['listed']:,} clips\n"
+        # The user's own tables are known only by their kind, which training clips share.
+        tables.append(heading * (part not in (STRONG, WEAK)) + _table(figures))
+    return "\n\n".join(tables)
+
+
+def _table(metrics: dict[str, Any]) -> str:
     keys = list(metrics["details"])
 
     def row(title: str, values: list[float | None]) -> list[str]:
@@ -86,12 +118,14 @@ def describe(metrics: dict[str, Any]) -> str:
             rows.append(row(title, [metrics["intervals"][key][end] for key in keys]))
     if "official" in metrics:
         rows.append(row("official packages", [metrics["official"][key] for key in keys]))
-    summary = f"{metrics['clips']:,} clips, {metrics['events']:,} reference events"
+    if "events" not in metrics:
+        return f"{columns(rows)}\n{metrics['clips']:,} weakly labelled clips"
+    counts = f"{metrics['clips']:,} clips, {metrics['events']:,} reference events"
     if metrics["merged_events"]:
-        summary += f", {metrics['merged_events']:,} fewer once those that overlap or touch are merged"
+        counts += f", {metrics['merged_events']:,} fewer once those that overlap or touch are merged"
     if not {"psds1", "mpauc"} & set(keys):
-        summary += "\nPSDS and mpAUC need --durations, and a folder as the estimate"
-    return f"{columns(rows)}\n{summary}"
+        counts += "\nPSDS and mpAUC need --durations, and a folder as the estimate"
+    return f"{columns(rows)}\n{counts}"
 
 
 def _details(figures: Figures, classes: list[str]) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from common.files import is_litter
 from task4_sed.scoring.timelines import Events
 
 MAX_SECONDS = 1_000_000
-_HARD_LABEL_ABOVE = 0.5
+HARD_LABEL_ABOVE = 0.5
 # Times that were float32 miss each other by microseconds.
 _EDGE_TOLERANCE = 1e-4
 _WINDOW = re.compile(r"(.+)-(\d{6})-\d{6}")
@@ -70,9 +70,19 @@ def read_events(path: Path, *, soft_labels: bool = True) -> EventList:
     table = _event_table(path)
     has_names = table.find("filename") is not None or not table.rows
     names = _clip_names(table) if has_names and table.rows else [""] * len(table.rows)
+    rows, times, labels, confidences = event_rows(table, soft_labels=soft_labels)
+    kept = np.flatnonzero(confidences > HARD_LABEL_ABOVE)
+    clips = list(dict.fromkeys(names)) if has_names else [""]
+    return EventList(path, clips, [names[rows[at]] for at in kept], [labels[at] for at in kept], times[kept])
+
+
+def event_rows(
+    table: Table, *, soft_labels: bool = True
+) -> tuple[list[int], np.ndarray, list[str], np.ndarray]:
+    """The rows that hold an event, with their (onset, offset), labels and confidences."""
     keys = ("onset", "offset", "event_label")
     if absent := [key for key in keys if table.find(key) is None]:
-        raise DcaseError(f"{path}: no column {absent[0]!r}; the header has {some(table.header, 12)}")
+        raise DcaseError(f"{table.name}: no column {absent[0]!r}; the header has {some(table.header, 12)}")
     # A clip without events is a name followed by empty cells.
     cells = zip(*(table.optional(key) or () for key in keys), strict=True)
     rows = [row for row, filled in enumerate(map(any, cells)) if filled]
@@ -83,11 +93,8 @@ def read_events(path: Path, *, soft_labels: bool = True) -> EventList:
         f"expected 0 <= onset <= offset <= {MAX_SECONDS:,} s",
         [events.where(r) for r in np.flatnonzero(wrong)],
     )
-    kept = np.arange(len(rows))
-    if soft_labels and events.find("confidence") is not None:
-        kept = np.flatnonzero(events.numbers(["confidence"])[:, 0] > _HARD_LABEL_ABOVE)
-    clips = list(dict.fromkeys(names)) if has_names else [""]
-    return EventList(path, clips, [names[rows[at]] for at in kept], [labels[at] for at in kept], times[kept])
+    is_soft = soft_labels and events.find("confidence") is not None
+    return rows, times, labels, events.numbers(["confidence"])[:, 0] if is_soft else np.ones(len(rows))
 
 
 def read_durations(path: Path) -> dict[str, float]:

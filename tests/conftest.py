@@ -6,9 +6,13 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from common.data import download as downloading
 from dcasekit.cli import main
 from task1_asc.demo import write_corpus
 from task1_asc.editions import EDITIONS
+from task4_sed import demo as event_demo
+from task4_sed import editions as event_editions
+from tests.server import Server
 from tests.support import TEAM, TINY_SCENES, Outcome
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -79,3 +83,27 @@ def team(tmp_path):
     path = tmp_path / "team.yaml"
     path.write_text(TEAM, encoding="utf-8")
     return path
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    taken = []
+    monkeypatch.setattr(downloading.time, "sleep", taken.append)
+    return taken
+
+
+@pytest.fixture
+def server(monkeypatch, pauses):
+    monkeypatch.delenv("DCASE_OFFLINE")
+    with Server() as running:
+        yield running
+        running.shutdown()
+
+
+@pytest.fixture(scope="session")
+def desed(tmp_path_factory):
+    """A DESED_task folder of one-second clips, with MAESTRO and the evaluation sets. Not to be changed."""
+    root = tmp_path_factory.mktemp("desed")
+    for year in ("2020", "2021", "2024"):
+        event_demo.write_corpus(event_editions.EDITIONS[year], root, seconds=1)
+    return root

@@ -1,3 +1,5 @@
+import io
+import zipfile
 from typing import NamedTuple
 
 import numpy as np
@@ -46,3 +48,28 @@ def write_classes(folder, labels=("low", "high"), takes=6, seconds=0.5, rate=16_
 
 def noise(samples, channels=1, seed=0):
     return (0.1 * np.random.default_rng(seed).standard_normal((channels, samples))).astype(np.float32)
+
+
+TINY_DETECTOR = {
+    "duration": 1,
+    "embeddings.kind": "none",
+    "features.n_mels": 16,
+    "features.n_fft": 512,
+    "features.hop_length": 512,
+    "network.channels": [4, 4],
+    "network.time_pools": [2],
+    "network.gru_units": 4,
+    "network.gru_layers": 1,
+    "training.epochs": 2,
+    "training.steps": 2,
+    "training.batch_size": 10,
+    "training.xla": False,
+}
+
+
+def zipped(files):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return content.getvalue()

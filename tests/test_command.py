@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from dcasekit.options import spread_set
-from dcasekit.tasks import TRAINABLE
+from dcasekit.tasks import TASKS
 
 REPORT_IMPORTS = """
 import atexit, sys
@@ -15,7 +15,7 @@ main()
 JOBS = {
     "editions": ["EDITIONS", "default_edition"],
     "systems": ["SUMMARIES", "systems"],
-    "data": ["index", "prepare", "classes", "folds"],
+    "data": ["fetch_development", "fetch_evaluation", "index", "prepare", "classes", "folds"],
     "training": ["fit", "predict"],
     "metrics": ["score", "describe"],
     "outputs": ["write_development", "predict_files", "describe_predictions"],
@@ -24,7 +24,7 @@ JOBS = {
 SUBMISSION_JOBS = {
     "data": ["evaluation_clips"],
     "outputs": ["write_submission", "entry", "outside_entry"],
-    "validation": ["check_system"],
+    "validation": ["RULES", "check_system"],
 }
 
 
@@ -48,7 +48,7 @@ def test_score_submit_and_validate_never_import_keras(tmp_path, team):
     assert not loaded & {"keras", "tensorflow", "numba"}
 
 
-@pytest.mark.parametrize("task", TRAINABLE.values(), ids=TRAINABLE)
+@pytest.mark.parametrize("task", TASKS.values(), ids=TASKS)
 def test_every_task_has_the_same_jobs_and_runs_as_a_module(task, dcase):
     jobs = [*JOBS.items(), *(SUBMISSION_JOBS.items() if task.has_submission else ())]
     assert [(job, name) for job, names in jobs for name in names if not hasattr(task.job(job), name)] == []

@@ -4,51 +4,26 @@ import json
 import shutil
 import subprocess
 import tarfile
-import zipfile
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import dcasekit
-from common.data import download as downloading
 from common.data import unpack as unpacking
 from common.data.datasets import Dataset, fetch
 from common.data.download import RemoteFile, download, zenodo_file
 from common.data.unpack import unpack
 from dcasekit import DcaseError
 from task1_asc.editions import EDITIONS
-from tests.server import Server
+from tests.support import zipped
 
 CONTENT = np.random.default_rng(0).bytes(1_000_000)
-
-
-@pytest.fixture
-def pauses(monkeypatch):
-    taken = []
-    monkeypatch.setattr(downloading.time, "sleep", taken.append)
-    return taken
-
-
-@pytest.fixture
-def server(monkeypatch, pauses):
-    monkeypatch.delenv("DCASE_OFFLINE")
-    with Server() as running:
-        yield running
-        running.shutdown()
 
 
 def serve(server, name, content):
     server.files[f"/{name}"] = content
     return RemoteFile(name, f"{server.url}/{name}", f"md5:{hashlib.md5(content).hexdigest()}", len(content))
-
-
-def zipped(files):
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w") as archive:
-        for name, data in files.items():
-            archive.writestr(name, data)
-    return content.getvalue()
 
 
 def dataset_of(*archives):

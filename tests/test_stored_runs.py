@@ -8,7 +8,7 @@ import pytest
 import soundfile
 
 import dcasekit
-from dcasekit.tasks import TRAINABLE
+from dcasekit.tasks import TASKS
 
 STORED = Path(__file__).parent / "stored_runs"
 EXPECTED = json.loads((STORED / "expected.json").read_text())
@@ -38,5 +38,5 @@ def test_a_stored_run_can_be_submitted(team, tmp_path):
 
 def test_every_system_has_a_stored_run():
     assert set(EXPECTED) == {
-        f"{task.name}-{name}" for task in TRAINABLE.values() for name in task.job("systems").SUMMARIES
+        f"{task.name}-{name}" for task in TASKS.values() for name in task.job("systems").SUMMARIES
     }

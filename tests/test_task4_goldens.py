@@ -1,13 +1,15 @@
 """Task 4's metrics on real system outputs, against what the official packages gave."""
 
 import json
+import math
 
 import numpy as np
 import pytest
 
 import dcasekit
-from common.data.tables import write_table
-from task4_sed.score_files import read_durations, read_events
+from common.data.tables import read_table, write_table
+from task4_sed.boxes import boxed
+from task4_sed.score_files import read_durations, read_events, read_frame_scores
 
 
 @pytest.fixture(scope="module")
@@ -184,3 +186,49 @@ def test_maestro_by_recording_and_by_window(task4, expected, tmp_path):
     min((tmp_path / "windows").glob("*-001000-*")).unlink()
     with pytest.raises(dcasekit.DcaseError, match="a window is missing: cafe_restaurant_04"):
         dcasekit.score("task4", truth, tmp_path / "windows", durations=all_lengths)
+
+
+@pytest.fixture(scope="module")
+def twenty_clips(task4, goldens):
+    """The scores on a grid of 16 ms, on which the goldens' windows are whole numbers of frames."""
+    classes = sorted(set(read_events(task4 / "desed_public_eval/ground_truth.tsv").labels))
+    paths = sorted(next(goldens.rglob("3u1ue_s4.tsv")).parent.glob("*.tsv"))
+    return classes, {
+        name: np.repeat(rows[:, 2:], 4, axis=0) for name, rows in read_frame_scores(paths, classes).items()
+    }
+
+
+def test_boxes_are_those_of_the_published_method(task4, twenty_clips):
+    (classes, clips), table = (
+        twenty_clips,
+        read_table(task4 / "desed_public_eval/csebb_boxes_step0.48_rel2.tsv", ["onset"]),
+    )
+    golden = sorted(
+        zip(
+            table.column("filename"),
+            table.column("event_label"),
+            table.numbers(["onset", "offset", "confidence"]).tolist(),
+            strict=True,
+        )
+    )
+    ours = []
+    for name, scores in sorted(clips.items()):
+        for label, column in zip(classes, scores.T, strict=True):
+            values = boxed(column, np.array([0, len(column)]), 15, math.inf, 2)
+            edges = np.flatnonzero(np.diff(np.r_[0, values > 0, 0])).reshape(-1, 2)
+            ours += [
+                (f"{name}.wav", label, [0.016 * start, 0.016 * stop, values[start]]) for start, stop in edges
+            ]
+    assert [box[:2] for box in ours] == [box[:2] for box in golden]
+    np.testing.assert_allclose([box[2] for box in ours], [box[2] for box in golden], atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("key", "settings"),
+    [("step_0.48_abs_0.2_rel_inf", (15, 0.2, math.inf)), ("step_0.64_abs_inf_rel_3.0", (20, math.inf, 3))],
+)
+def test_other_box_settings_give_the_published_counts(expected, twenty_clips, key, settings):
+    columns = [column for scores in twenty_clips[1].values() for column in scores.T]
+    boxes = (boxed(column, np.array([0, len(column)]), *settings) for column in columns)
+    count = sum(np.count_nonzero(np.diff(np.r_[0, 1 * (values > 0)]) == 1) for values in boxes)
+    assert count == expected["csebb_public_eval_20"][key]["n_boxes"]

@@ -202,8 +202,6 @@ def test_soft_labels_by_window(tmp_path):
 def test_options_of_other_tasks_are_refused():
     with pytest.raises(DcaseError, match="task1 scores take no --verify"):
         dcasekit.score("task1", "a", "b", verify=True)
-    with pytest.raises(DcaseError, match="no systems to run"):
-        dcasekit.run("task4")
 
 
 def test_a_sample_without_a_class_does_not_hold_that_against_a_perfect_system():

@@ -9,7 +9,7 @@ from common.files import publish
 
 
 def class_sound(
-    kind: int, seconds: float, rate: int, rng: np.random.Generator, channels: int = 1
+    kind: float, seconds: float, rate: int, rng: np.random.Generator, channels: int = 1
 ) -> np.ndarray:
     """A pulsing chord over noise, shape (channels, samples). Kinds 0 to 15 differ in pitch and pace."""
     time = np.arange(round(seconds * rate), dtype=np.float32) / rate

@@ -9,6 +9,7 @@ import numpy as np
 from common.errors import DcaseError
 from common.files import read_arrays, read_json, write_arrays, write_json
 from common.networks.backend import keras
+from common.networks.own_body import own_body
 from common.networks.weights import complexity, restore, snapshot
 from common.runs.folder import Run
 from common.training.augment import frames_with_sound
@@ -71,7 +72,7 @@ def build_network(run: Run, shape: Shape) -> Any:
         "sigmoid" if run.system.unknown_threshold else "softmax", dtype="float32"
     )
     if run.network:
-        body = _own_body(run, shape)
+        body = own_body(run, [shape], (len(run.classes),))
         images = keras.Input(shape)
         return keras.Model(
             images, body(images) if _ends_in_probabilities(body, shape) else ending(body(images))
@@ -81,33 +82,6 @@ def build_network(run: Run, shape: Shape) -> Any:
     except ValueError as error:
         raise DcaseError(f"the network does not fit features of shape {shape}: {error}") from None
     return keras.Model(body.input, ending(body.output))
-
-
-def _own_body(run: Run, shape: Shape) -> Any:
-    own = run.own_network
-    if own is None:
-        raise DcaseError(
-            f"{run.folder} was trained with a network file; name it with --network FILE.py:FUNCTION"
-        )
-    if own.identity() != run.network:
-        raise DcaseError(
-            f"{own.path}:{own.function} is not the network that {run.folder} was trained with, "
-            "or the file has changed since"
-        )
-    build = own.load()
-    try:
-        body = build(shape, len(run.classes))
-        produced = tuple(body(keras.Input(shape)).shape[1:])
-    except Exception as error:
-        raise DcaseError(
-            f"{own.path}: {own.function}({shape}, {len(run.classes)}) must return a Keras model for "
-            f"that shape, but: {own.explain(error)}"
-        ) from error
-    if produced != (len(run.classes),):
-        raise DcaseError(
-            f"{own.path}: the model's output has shape {produced}, expected ({len(run.classes)},)"
-        )
-    return body
 
 
 def _ends_in_probabilities(network: Any, shape: Shape) -> bool:

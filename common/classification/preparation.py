@@ -1,7 +1,7 @@
 """From a task's clip table to checked clips, settled settings and folds."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -62,15 +62,6 @@ def folds(system: Classifier, clips: Sequence[Clip], seed: int) -> list[Fold]:
         rest = [clip for clip in clips if clip.split not in (TEST, UNUSED)]
         parts = [("development", rest, [clip for clip in clips if clip.split == TEST])]
     return [_fold(name, rest, test, system, seed) for name, rest, test in parts]
-
-
-def warn_of_leaks(clips: Sequence[Clip]) -> None:
-    """Say where the user's own split puts one group, or one file's copies, in training and test."""
-    sides: dict[str, dict[str, str]] = defaultdict(dict)
-    for clip in clips:
-        sides[clip.group or clip.digest][clip.fold or str(clip.split == TEST)] = clip.id
-    if leaks := [" and ".join(list(ids.values())[:2]) for ids in sides.values() if len(ids) > 1]:
-        warn(f"one group, or copies of one file, on both sides inflates the score: {some(leaks, 3)}")
 
 
 def _with_test_split(clips: list[Clip]) -> list[Clip]:

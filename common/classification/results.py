@@ -8,18 +8,16 @@ from typing import Any
 import numpy as np
 
 from common.audio.finding import expand
-from common.audio.reading import probe
 from common.classification.inputs import check_embeddings, require_channels
 from common.classification.metrics import Estimate, decide, evaluate
 from common.classification.score_files import estimate_text, read_reference
 from common.data.clips import Clip, Fold
+from common.data.survey import probed_clips
 from common.data.tables import table_text, write_table
 from common.errors import raise_all
-from common.features.settings import Arrays, Embedder
+from common.features.settings import Arrays
 from common.files import write_text
-from common.parallel import try_each
 from common.runs.folder import Run
-from common.settings import changed
 
 REFERENCE_FILE, PREDICTIONS_FILE = "reference.tsv", "predictions.tsv"
 
@@ -63,15 +61,9 @@ def predict_files(run: Run, inputs: Sequence[Path]) -> list[dict[str, Any]]:
         check_embeddings(paths)
         clips = [Clip(str(path), path) for path in paths]
     else:
-        problems: list[str] = []
-        clips = list(
-            try_each(lambda path: Clip(str(path), path, audio=probe(path)), expand(inputs), problems)
-        )
-        raise_all("unusable audio", problems)
+        clips = probed_clips(inputs)
         require_channels(features, clips)
-    if isinstance(features, Embedder) and features.model and not features.model.exists():
-        # The run has moved. The fetched model serves if it is the same file, by checksum.
-        run = replace(run, system=changed(run.system, {"features.model": None}))
+    run = run.with_model_at_hand("features")
     scores = run.task.job("training").predict(run, run.best_models(), clips, cache=False)["probabilities"]
     labels = decide(scores, run.classes, run.system.unknown_threshold).tolist()
     return [

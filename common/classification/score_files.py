@@ -9,12 +9,10 @@ import numpy as np
 
 from common.classification.metrics import Estimate, Reference
 from common.console import warn
-from common.data.clips import TEST, listed_names, require_unique
+from common.data.clips import LABEL_COLUMNS, NAME_COLUMNS, TEST, listed_names, require_unique
 from common.data.tables import Table, read_table, table_text
 from common.errors import DcaseError, nearest, raise_all, some
 
-NAME_COLUMNS = ("filename", "slice_file_name")
-LABEL_COLUMNS = ("label", "scene_label", "category", "class")
 # Probabilities rounded to two decimals still sum to within this of 1.
 SUM_TOLERANCE = 0.05
 

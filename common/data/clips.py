@@ -4,20 +4,39 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from common.audio.reading import AudioInfo
 from common.data.tables import Table
 from common.errors import raise_all
+from common.files import digest
 
 TRAIN, VALIDATION, TEST, UNUSED, EVALUATION = "train", "validation", "test", "unused", "evaluation"
+# Listed by the dataset, but its audio is gone.
+MISSING = "missing"
 # In an open set, the label of a clip that belongs to no class.
 UNKNOWN = "unknown"
+NAME_COLUMNS = ("filename", "slice_file_name")
+LABEL_COLUMNS = ("label", "scene_label", "category", "class", "event_label")
+
+
+class Event(NamedTuple):
+    """Times are seconds from the start of the file."""
+
+    label: str
+    onset: float
+    offset: float
+    confidence: float = 1
 
 
 @dataclass(frozen=True, slots=True)
 class Clip:
     """`id` is the name in the dataset's own lists. Clips of one `group` never fall on both sides of a split
-    that the toolkit makes. `digest` and `audio` are filled in once the file has been checked."""
+    that the toolkit makes. `digest` and `audio` are filled in once the file has been checked.
+
+    A dataset of several lists names each clip's `part`. A clip that is only a `span` of its file has that
+    in seconds.
+    """
 
     id: str
     path: Path
@@ -28,6 +47,17 @@ class Clip:
     device: str = ""
     digest: str = ""
     audio: AudioInfo | None = None
+    part: str = ""
+    span: tuple[float, float] | None = None
+    events: tuple[Event, ...] = ()
+
+    @property
+    def start(self) -> float:
+        return self.span[0] if self.span else 0
+
+    @property
+    def seconds(self) -> float:
+        return self.span[1] - self.span[0] if self.span else self.info.seconds
 
     @property
     def info(self) -> AudioInfo:
@@ -47,10 +77,13 @@ class Fold:
 
 def clip_rows(clips: Iterable[Clip]) -> list[tuple[str, ...]]:
     """The table as a run stores it: with a header, sorted, and with nothing that depends on the machine."""
-    rows = (
-        (clip.id, clip.label, clip.split, clip.fold, clip.group, clip.device, clip.digest) for clip in clips
+    rows = sorted(
+        (clip.id, clip.label, clip.split, clip.fold, clip.group, clip.device, clip.digest)
+        + ((clip.part, digest([clip.span, clip.events])) if clip.part else ())
+        for clip in clips
     )
-    return [("filename", "label", "split", "fold", "group", "device", "digest"), *sorted(rows)]
+    header = ("filename", "label", "split", "fold", "group", "device", "digest", "part", "events_digest")
+    return [header[: len(rows[0]) if rows else -2], *rows]
 
 
 def require_unique(names: Iterable[str], source: object) -> None:

@@ -3,25 +3,38 @@
 import re
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from common.console import say, size_text
-from common.data.download import RemoteFile, download, mismatch, require_online, with_record_details
+from common.data.download import (
+    RemoteFile,
+    download,
+    mismatch,
+    record_files,
+    require_online,
+    with_record_details,
+)
 from common.data.unpack import DamagedArchive, unpack
 from common.errors import DcaseError
-from common.files import data_home, locked, remove_drafts
+from common.files import data_home, locked, publish, remove_drafts
+from common.task import Edition
 
+EVALUATION_IS_NEEDED = "The evaluation set is needed too; --no-eval does without it."
 # Inside a dataset's folder while it is incomplete: downloads, and a mark for each unpacked archive.
-_UNFINISHED = ".unfinished"
+UNFINISHED = ".unfinished"
 _SIGNS_OF_A_DATASET = ("audio", "meta.csv", "evaluation_setup")
 # Audio unpacks to at most about this many times its archive's size.
 _UNPACKED_RATIO = 1.7
+_ARCHIVE_NAME = re.compile(r"\.(zip|z\d+|tar|tar\.\w+|tgz)$")
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """`layouts` are alternatives; a folder holds the dataset if every glob of one of them matches in it."""
+    """`layouts` are alternatives; a folder holds the dataset if every glob of one of them matches in it.
+
+    Where the archives' names are not known, `record_url` is the Zenodo record that lists them.
+    """
 
     name: str
     archives: tuple[RemoteFile, ...]
@@ -29,9 +42,10 @@ class Dataset:
     licence: str
     citation: str
     folder_pattern: str = ""
+    record_url: str = ""
 
     def is_in(self, folder: Path) -> bool:
-        return not (folder / _UNFINISHED).exists() and self.has_layout(folder)
+        return not (folder / UNFINISHED).exists() and self.has_layout(folder)
 
     def has_layout(self, folder: Path) -> bool:
         return any(all(any(folder.glob(pattern)) for pattern in layout) for layout in self.layouts)
@@ -51,22 +65,50 @@ def fetch(dataset: Dataset, data: Path | None) -> Path:
     if found := locate(dataset, data):
         return found
     root = data or data_home()
-    folder = root / dataset.name
     if signs := [name for name in _SIGNS_OF_A_DATASET if (root / name).exists()]:
         raise DcaseError(
             f"{root} has {' and '.join(signs)} but is not {dataset.name}, which needs "
             f"{' and '.join(dataset.layouts[0])}; to download that, name another folder"
         )
+    return fetch_into(dataset, root)
+
+
+def fetch_into(dataset: Dataset, root: Path) -> Path:
+    """The folder `root`/<the dataset's name>, completed first if need be."""
+    folder = root / dataset.name
+    if dataset.is_in(folder):
+        return folder
     if not folder.exists() and not any(_owned_copy(remote, (root,)) for remote in dataset.archives):
         require_online(f"{dataset.name}, which is not in {root},")
     with locked(root / f".{dataset.name}.lock"):
         if not dataset.is_in(folder):
+            if dataset.record_url:
+                dataset = replace(dataset, archives=record_files(dataset.record_url))
             _assemble(dataset, root, folder)
     return folder
 
 
+def fetch_development(edition: Edition, data: Path | None) -> Path:
+    if edition.development:
+        return fetch(edition.development, data)
+    if data is None or not data.exists():
+        raise DcaseError(f"{data}: no such folder" if data else "name your audio with --data DIR")
+    return data
+
+
+def fetch_evaluation(edition: Edition, data: Path | None) -> Path | None:
+    if not (edition.development and edition.evaluation):
+        return None
+    if found := locate(edition.evaluation, data):
+        return found
+    say(EVALUATION_IS_NEEDED)
+    # Where --data is the development folder itself, the evaluation set goes beside it.
+    beside = data and edition.development.is_in(data)
+    return fetch(edition.evaluation, data.resolve().parent if data and beside else data)
+
+
 def _assemble(dataset: Dataset, root: Path, folder: Path) -> None:
-    work = folder / _UNFINISHED
+    work = folder / UNFINISHED
     sets = [
         parts for parts in _spanned_sets(dataset.archives) if not (work / f"{parts[-1].name}.done").exists()
     ]
@@ -82,9 +124,7 @@ def _assemble(dataset: Dataset, root: Path, folder: Path) -> None:
         paths = [_obtain(details[remote.name], owned.get(remote.name), work) for remote in parts]
         downloaded = [path for path in paths if path.parent == work]
         try:
-            unpack(
-                paths[-1], folder, top_folder=dataset.folder_pattern or dataset.name, earlier_parts=paths[:-1]
-            )
+            _install(paths, dataset, folder)
         except DamagedArchive:
             _remove(downloaded)
             raise
@@ -93,6 +133,14 @@ def _assemble(dataset: Dataset, root: Path, folder: Path) -> None:
     if not dataset.has_layout(folder):
         raise DcaseError(f"{folder}: the archives did not hold {', '.join(dataset.layouts[0])}")
     shutil.rmtree(work)
+
+
+def _install(parts: Sequence[Path], dataset: Dataset, folder: Path) -> None:
+    if _ARCHIVE_NAME.search(parts[-1].name):
+        unpack(parts[-1], folder, top_folder=dataset.folder_pattern or dataset.name, earlier_parts=parts[:-1])
+        return
+    with parts[-1].open("rb") as source, publish(folder / parts[-1].name) as target:
+        shutil.copyfileobj(source, target)
 
 
 def _announce(dataset: Dataset, root: Path, wanted: list[RemoteFile], missing: list[RemoteFile]) -> None:

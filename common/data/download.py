@@ -1,12 +1,12 @@
-"""Fetching one file: resumed, retried and verified. Nothing else in the toolkit uses the network."""
+"""Fetching one file: resumed, retried and verified. Only this and yt-dlp use the network."""
 
 import os
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING, TypeVar
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from common.console import progress, say
 from common.errors import DcaseError
@@ -54,11 +54,22 @@ def with_record_details(remote: RemoteFile) -> RemoteFile:
     url = remote.record_url
     if not url or (remote.checksum and remote.size):
         return remote
-    record = _with_retries(url, lambda: _get(url).json())
-    for entry in record.get("files", []):
-        if entry.get("key") == remote.name:
-            return replace(remote, checksum=remote.checksum or entry["checksum"], size=entry["size"])
+    for listed in record_files(url):
+        if listed.name == remote.name:
+            return replace(remote, checksum=remote.checksum or listed.checksum, size=listed.size)
     raise DcaseError(f"{url} lists no file called {remote.name}")
+
+
+def record_files(url: str) -> tuple[RemoteFile, ...]:
+    """Every file of a Zenodo record, given as `<site>/api/records/<number>`."""
+    entries = _with_retries(url, lambda: _get(url).json()).get("files", [])
+    if strange := [entry["key"] for entry in entries if PureWindowsPath(entry["key"]).name != entry["key"]]:
+        raise DcaseError(f"{url} lists {strange[0]!r}, which is no plain file name")
+    files = url.replace("/api/records/", "/records/") + "/files"
+    return tuple(
+        RemoteFile(entry["key"], f"{files}/{quote(entry['key'])}", entry["checksum"], entry["size"])
+        for entry in entries
+    )
 
 
 def require_online(wanted: str) -> None:

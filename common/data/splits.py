@@ -4,7 +4,9 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from common.data.clips import Clip
+from common.console import warn
+from common.data.clips import TEST, UNUSED, Clip
+from common.errors import some
 
 
 def set_aside(clips: Sequence[Clip], share: float, seed: int) -> tuple[list[Clip], list[Clip]]:
@@ -36,6 +38,15 @@ def set_aside(clips: Sequence[Clip], share: float, seed: int) -> tuple[list[Clip
                 chosen.add(group)
                 taken += groups[group]
     return [c for c in clips if _group(c) not in chosen], [c for c in clips if _group(c) in chosen]
+
+
+def warn_of_leaks(clips: Sequence[Clip]) -> None:
+    """Say where the user's own split puts one group, or one file's copies, in training and test."""
+    sides: dict[str, dict[str, str]] = defaultdict(dict)
+    for clip in (clip for clip in clips if clip.split != UNUSED):
+        sides[clip.group or clip.digest][clip.fold or str(clip.split == TEST)] = clip.id
+    if leaks := [" and ".join(list(ids.values())[:2]) for ids in sides.values() if len(ids) > 1]:
+        warn(f"one group, or copies of one file, on both sides inflates the score: {some(leaks, 3)}")
 
 
 def _group(clip: Clip) -> str:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from common.audio.finding import expand
 from common.audio.reading import AudioInfo, probe
 from common.console import progress
 from common.data.clips import Clip
@@ -41,6 +42,14 @@ def survey(clips: Sequence[Clip]) -> list[Clip]:
         replace(clip, digest=content, audio=AudioInfo(*details))
         for clip, (content, *details) in zip(clips, found, strict=True)
     ]
+
+
+def probed_clips(inputs: Sequence[Path]) -> list[Clip]:
+    """A clip for each file in these files and folders, checked by its header alone."""
+    problems: list[str] = []
+    clips = list(try_each(lambda path: Clip(str(path), path, audio=probe(path)), expand(inputs), problems))
+    raise_all("unusable audio", problems)
+    return clips
 
 
 def content_digest(path: Path) -> str:

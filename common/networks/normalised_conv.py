@@ -1,8 +1,10 @@
 """Convolution followed by batch normalisation, computed in fewer passes over the image."""
 
+import math
 from typing import Any
 
 from common.networks.backend import keras, layers, ops
+from common.networks.macs import NORMALISING_MACS
 
 # Up to this many values a patch, the patches' covariance costs less than the output's statistics.
 _NARROW_PATCH = 64
@@ -27,6 +29,10 @@ class NormalisedConv(layers.Layer):
 
     def compute_output_shape(self, input_shape: tuple[int, ...]) -> tuple[int, ...]:
         return self.conv.compute_output_shape(input_shape)
+
+    def macs(self, input_shape: tuple[int, ...]) -> int:
+        per_place = math.prod(self.conv.kernel.shape) + NORMALISING_MACS * self.conv.filters
+        return per_place * math.prod(input_shape[1:3])
 
     def call(self, images: Any, training: bool = False) -> Any:
         kernel, norm = self.conv.kernel, self.norm

@@ -2,9 +2,10 @@
 
 import importlib.metadata
 import platform
+import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -28,12 +29,13 @@ from common.files import (
     write_text,
 )
 from common.networks.own_file import OwnNetwork
-from common.settings import Settings, flatten, validated
+from common.runs.energy import ENERGY_FOLDER
+from common.settings import Settings, changed, flatten, validated
 from common.task import Edition, Task
 
 FORMAT = 1
 FINAL = "final"
-RECORD, _CONFIG, _CLIPS = "run.json", "config.yaml", "clips.tsv"
+RECORD, _CONFIG, CLIPS = "run.json", "config.yaml", "clips.tsv"
 _RECORDED_PACKAGES = ("keras", "tensorflow", "jax", "torch", "numpy", "scipy", "numba", "soundfile", "soxr")
 
 
@@ -92,6 +94,13 @@ class Run:
 
     def read_scores(self, name: str) -> dict[str, np.ndarray]:
         return read_arrays(self.scores_path(name))
+
+    def with_model_at_hand(self, section: str) -> "Run":
+        """If the run has moved away from its pretrained model, the fetched file serves if it is equal."""
+        model = getattr(getattr(self.system, section), "model", None)
+        if not model or model.exists():
+            return self
+        return replace(self, system=changed(self.system, {f"{section}.model": None}))
 
     def identity(self) -> dict[str, Any]:
         """All that decides the result, and nothing that says where files lie."""
@@ -170,14 +179,15 @@ def claimed(run: Run, clips: Sequence[Clip]) -> Iterator[None]:
         if not run.metrics_path.exists():
             write_json(record, _record(run))
             write_text(folder / _CONFIG, yaml_text(run.system.plain()))
-            write_table(folder / _CLIPS, clip_rows(clips))
+            write_table(folder / CLIPS, clip_rows(clips))
         try:
             yield
         except DcaseError:
             # Nothing was trained, so the corrected command may have the folder.
             if not (folder / "models").exists():
-                for name in (_CLIPS, _CONFIG, RECORD):
+                for name in (CLIPS, _CONFIG, RECORD):
                     (folder / name).unlink(missing_ok=True)
+                shutil.rmtree(folder / ENERGY_FOLDER, ignore_errors=True)
             raise
 
 

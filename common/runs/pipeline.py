@@ -2,18 +2,20 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from common.console import say, warn
-from common.data.clips import Clip, Fold, clip_rows
-from common.data.datasets import fetch, locate
+from common.data.clips import MISSING, Clip, Fold, clip_rows
+from common.data.datasets import locate
 from common.data.yaml_files import read_yaml
 from common.errors import DcaseError
 from common.files import data_home, digest, read_json, write_json
 from common.networks.own_file import OwnNetwork
 from common.runs.demo import demo_data
+from common.runs.energy import TEST, TRAINING, Meter, energy_meter, kilowatt_hours
 from common.runs.folder import FINAL, RECORD, Run, claimed, preset, require_run_or_empty
 from common.settings import Settings, changed
 from common.task import Edition, Task
@@ -36,6 +38,7 @@ class Request:
     network: OwnNetwork | None = None
     final: bool = False
     evaluate: bool = True
+    energy: bool | None = None
 
 
 def run_task(task: Task, request: Request) -> tuple[Run, dict[str, Any]]:
@@ -44,16 +47,17 @@ def run_task(task: Task, request: Request) -> tuple[Run, dict[str, Any]]:
         raise DcaseError("give --data or --demo, not both")
     if not 0 <= request.seed < 2**31:
         raise DcaseError(f"--seed must be from 0 to {2**31 - 1}")
-    edition = task.edition(request.edition, has_data=bool(request.data or request.demo))
+    edition = task.edition(request.edition, has_data=bool(request.data or request.demo), data=request.data)
     name, usual = preset(task, edition, request.system)
     asked = _resolve(task, usual, request)
+    meter = energy_meter(asked=request.energy, required=edition.reports_energy and not request.demo)
     data = demo_data(task, edition) if request.demo else request.data
     if request.out:
         _check_before_fetching(request.out, edition, data)
 
     job = task.job("data")
-    clips = job.index(edition, fetch_development(edition, data))
-    evaluation_folder = fetch_evaluation(edition, data) if request.evaluate else None
+    clips = job.index(edition, job.fetch_development(edition, data))
+    evaluation_folder = job.fetch_evaluation(edition, data) if request.evaluate else None
     system, clips = job.prepare(edition, asked, clips)
     evaluation = job.evaluation_clips(system, evaluation_folder) if evaluation_folder else []
     folds = job.folds(system, clips, request.seed)
@@ -79,29 +83,11 @@ def run_task(task: Task, request: Request) -> tuple[Run, dict[str, Any]]:
         own_network=request.network,
     )
     with claimed(run, clips):
-        _complete(run, folds, Fold(FINAL, clips) if request.final else None, evaluation)
+        final = Fold(FINAL, [clip for clip in clips if clip.split != MISSING]) if request.final else None
+        _complete(run, folds, final, evaluation, meter)
         if not run.metrics_path.exists():
             _conclude(run, folds, clips)
         return run, read_json(run.metrics_path)
-
-
-def fetch_development(edition: Edition, data: Path | None) -> Path:
-    if edition.development:
-        return fetch(edition.development, data)
-    if data is None or not data.exists():
-        raise DcaseError(f"{data}: no such folder" if data else "name your audio with --data DIR")
-    return data
-
-
-def fetch_evaluation(edition: Edition, data: Path | None) -> Path | None:
-    if not (edition.development and edition.evaluation):
-        return None
-    if found := locate(edition.evaluation, data):
-        return found
-    say("The evaluation set is needed too; --no-eval does without it.")
-    # Where --data is the development folder itself, the evaluation set goes beside it.
-    beside = data and edition.development.is_in(data)
-    return fetch(edition.evaluation, data.resolve().parent if data and beside else data)
 
 
 def _check_before_fetching(out: Path, edition: Edition, data: Path | None) -> None:
@@ -122,19 +108,23 @@ def _resolve(task: Task, system: Settings, request: Request) -> Settings:
     return changed(system, request.settings, "--set")
 
 
-def _complete(run: Run, folds: Sequence[Fold], final: Fold | None, evaluation: Sequence[Clip]) -> None:
+def _complete(
+    run: Run, folds: Sequence[Fold], final: Fold | None, evaluation: Sequence[Clip], meter: Meter
+) -> None:
     """Train and predict whatever is not stored yet. Any new work makes the run unfinished first."""
 
     def fit(fold: Fold) -> None:
         if not run.model_record(fold.name).exists():
             run.metrics_path.unlink(missing_ok=True)
             say(f"Training {fold.name} on {len(fold.train):,} clips, in {run.folder}")
-            run.task.job("training").fit(run, fold)
+            with meter(run.folder, FINAL if fold is final else TRAINING):
+                run.task.job("training").fit(run, fold)
 
     def predict(name: str, models: Sequence[str], clips: Sequence[Clip]) -> None:
         if not run.has_scores(name, clips):
             run.metrics_path.unlink(missing_ok=True)
-            run.write_scores(name, clips, run.task.job("training").predict(run, models, clips))
+            with nullcontext() if clips is evaluation else meter(run.folder, TEST):
+                run.write_scores(name, clips, run.task.job("training").predict(run, models, clips))
 
     for fold in folds:
         fit(fold)
@@ -149,10 +139,6 @@ def _complete(run: Run, folds: Sequence[Fold], final: Fold | None, evaluation: S
 
 def _conclude(run: Run, folds: Sequence[Fold], clips: Sequence[Clip]) -> None:
     metrics = run.task.job("outputs").write_development(run, folds)
-    if run.scores_path(run.evaluation_name()).exists():
-        run.task.job("outputs").write_submission(run)
-    elif run.submission_folder.exists():
-        warn(f"{run.submission_folder} is still the development model's; run again without --no-eval")
     about = {
         "task": run.task.name,
         "edition": run.edition.name,
@@ -160,6 +146,12 @@ def _conclude(run: Run, folds: Sequence[Fold], clips: Sequence[Clip]) -> None:
         "seed": run.seed,
         "parameters": read_json(run.model_record(run.folds[0]))["parameters"],
         "coverage": dict(Counter(clip.split or "cross-validation" for clip in clips)),
-        "notes": run.notes() + [_FINAL_NOTE] * (run.best_models() == (FINAL,)),
+        "notes": run.notes() + metrics.get("notes", []) + [_FINAL_NOTE] * (run.best_models() == (FINAL,)),
     }
+    if energy := kilowatt_hours(run.folder):
+        about["energy_kwh"] = energy
+    if run.scores_path(run.evaluation_name()).exists():
+        run.task.job("outputs").write_submission(run, metrics | about)
+    elif run.submission_folder.exists():
+        warn(f"{run.submission_folder} is still the development model's; run again without --no-eval")
     write_json(run.metrics_path, metrics | about)

@@ -1,6 +1,8 @@
 """One system of a package, before it has a label."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 # Beside a system's outputs: marks it as a demo, and lists the clips that it is checked against.
@@ -9,15 +11,14 @@ DEMO_FILE = "demo_clips.txt"
 
 @dataclass(frozen=True)
 class Entry:
-    """`subtask` goes into the label, as `task1a` does. In `files`, `{label}` stands for the label.
-
-    `meta` holds the `system` and `results` parts of meta.yaml.
+    """`subtask` goes into the label, as `task1a` does. `files` has texts or files to copy, by names in which
+    `{label}` stands for the label. `meta` holds the `system` and `results` parts of meta.yaml.
     """
 
     task: str
     subtask: str
     year: int
     name: str
-    files: dict[str, str]
+    files: Mapping[str, str | Path]
     meta: dict[str, Any]
     needs_top_folder: bool

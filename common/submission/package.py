@@ -30,7 +30,7 @@ def submit(
     with publish(out) as stream:
         with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             for name, content in _files(entries, team).items():
-                archive.writestr(top + name, content)
+                archive.writestr(top + name, content.read_bytes() if isinstance(content, Path) else content)
         with zipfile.ZipFile(stream) as archive:
             verdict = check_package(Package.of_zip(archive), tasks, str(years[0]))
         raise_all(f"{out} was not written, because the package would be invalid", verdict.errors)
@@ -61,6 +61,10 @@ def _finished_run(folder: Path, tasks: Mapping[str, Task]) -> Run:
     run = open_run(folder, tasks)
     if not run.task.has_submission:
         raise DcaseError(f"{folder} is a {run.task.name} run, for which there is no challenge to submit to")
+    if not run.edition.evaluation:
+        raise DcaseError(
+            f"{folder} was trained on your own data, for which there is no challenge to submit to"
+        )
     if not run.metrics_path.exists():
         raise DcaseError(f"{folder} is not finished; repeat its `run` command")
     if not run.scores_path(run.evaluation_name()).exists():
@@ -76,11 +80,11 @@ def _outside_entry(folder: Path, tasks: Mapping[str, Task], edition: str | None)
     for task in tasks.values():
         if task.has_submission and (entry := task.job("outputs").outside_entry(folder, edition)):
             return entry
-    raise DcaseError(f"{folder}: neither a run nor a folder with a system's output.csv")
+    raise DcaseError(f"{folder}: neither a run nor a folder with a system's output files")
 
 
-def _files(entries: Sequence[Entry], team: Team) -> dict[str, str | bytes]:
-    files: dict[str, str | bytes] = {}
+def _files(entries: Sequence[Entry], team: Team) -> dict[str, str | Path]:
+    files: dict[str, str | Path] = {}
     numbers: Counter[str] = Counter()
     for entry in entries:
         numbers[entry.subtask] += 1
@@ -96,10 +100,8 @@ def _files(entries: Sequence[Entry], team: Team) -> dict[str, str | bytes]:
         system = entry.meta["system"] | ({"source_code": team.source_code} if team.source_code else {})
         meta = yaml_text({"submission": heading, **entry.meta, "system": system})
         for name, text in {"{label}.meta.yaml": meta, **entry.files}.items():
-            files[f"{entry.task}/{label}/{name.format(label=label)}"] = text
+            files[f"{entry.task}/{label}/{name.replace('{label}', label)}"] = text
         if team.report:
-            files[f"{entry.task}/{team.label_start()}_{entry.task}.technical_report.pdf"] = (
-                team.report.read_bytes()
-            )
+            files[f"{entry.task}/{team.label_start()}_{entry.task}.technical_report.pdf"] = team.report
         say(f"{label}: {entry.name}")
     return files

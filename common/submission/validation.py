@@ -18,15 +18,24 @@ from common.task import Task
 MAX_SYSTEMS = 4
 ABSENT = object()
 _TASK_FOLDER = re.compile(r"task\d+")
-_LABEL = re.compile(r"[^_.\s]+_[^_.\s]+_(task\d+[a-z]?)_\d+")
-_AUTHOR_KEYS = (
-    "lastname",
-    "firstname",
-    "email",
-    "affiliation.abbreviation",
-    "affiliation.institute",
-    "affiliation.location",
-)
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What a task's own validator asks of every system. The defaults are the general instructions."""
+
+    max_systems: int = MAX_SYSTEMS
+    subtask: str = r"task\d+[a-z]?"
+    author_keys: tuple[str, ...] = (
+        "lastname",
+        "firstname",
+        "email",
+        "affiliation.abbreviation",
+        "affiliation.institute",
+        "affiliation.location",
+    )
+    max_abbreviation: float = MAX_ABBREVIATION
+    max_corresponding: float = 1
 
 
 @dataclass
@@ -154,53 +163,53 @@ def _check_task_folder(
             verdict.warnings.append(f"{folder}/{label}: belongs to no system")
     if not systems:
         verdict.errors.append(f"{folder}: holds no system folder")
-    counts: Counter[str] = Counter()
+    counts, rules = Counter[str](), task.job("validation").RULES
     for label, files in sorted(systems.items()):
-        system = _open_system(package, folder, label, files, verdict)
+        system = _open_system(package, folder, label, files, rules, verdict)
         counts[system.subtask] += 1
         verdict.demo |= system.demo_clips is not None
         with verdict.noting():
             verdict.systems[label] = task.job("validation").check_system(system, edition, verdict)
     for subtask, count in counts.items():
         if count > MAX_SYSTEMS:
-            verdict.errors.append(
-                f"{folder}: {count} systems for {subtask}; at most {MAX_SYSTEMS} are allowed"
-            )
+            problems = verdict.errors if count > rules.max_systems else verdict.warnings
+            problems.append(f"{folder}: {count} systems for {subtask}; at most {MAX_SYSTEMS} are allowed")
 
 
 def _open_system(
-    package: Package, folder: str, label: str, files: list[str], verdict: Verdict
+    package: Package, folder: str, label: str, files: list[str], rules: Rules, verdict: Verdict
 ) -> SystemFolder:
     path, meta, demo_clips = f"{folder}/{label}", None, None
-    if not _LABEL.fullmatch(label):
+    if not re.fullmatch(rf"[^_.\s]+_[^_.\s]+_(?:{rules.subtask})_\d+", label):
         verdict.errors.append(
             f"{path}: a label is <Lastname>_<Institute>_<task>_<number>, without dots or spaces"
         )
     with verdict.noting():
         name = f"{path}/{label}.meta.yaml"
         meta = parse_yaml(decode(package.read(name, MAX_YAML_BYTES), name), name) or {}
-        verdict.errors += [f"{name}: {problem}" for problem in _heading_problems(meta, label)]
+        verdict.errors += [f"{name}: {problem}" for problem in _heading_problems(meta, label, rules)]
     if DEMO_FILE in files:
         with verdict.noting():
             demo_clips = decode(package.read(f"{path}/{DEMO_FILE}"), DEMO_FILE).split()
-    subtask = next(iter(re.findall(r"task\d+[a-z]?", label)[-1:]), "")
+    subtask = next(iter(re.findall(rules.subtask, label)[-1:]), "")
     above = folder.count("/") if package.is_zip else None
     return SystemFolder(package, path, label, subtask, files, above, meta, demo_clips)
 
 
-def _heading_problems(meta: Any, label: str) -> Iterator[str]:
+def _heading_problems(meta: Any, label: str, rules: Rules) -> Iterator[str]:
     keys = [f"submission.{key}" for key in ("label", "name", "abbreviation", "authors")]
     yield from (f"{key} is missing" for key in absent_keys(meta, keys))
     yield from (f"{key} is empty" for key in keys if value_at(meta, key) in (None, "", []))
     given, _, abbreviation, authors = (value_at(meta, key) for key in keys)
     if given not in (ABSENT, None, label):
         yield f"submission.label is {given!r}, but the folder is {label!r}"
-    if abbreviation is not ABSENT and len(str(abbreviation)) > MAX_ABBREVIATION:
+    if abbreviation is not ABSENT and len(str(abbreviation)) > rules.max_abbreviation:
         yield f"submission.abbreviation {abbreviation!r} has more than {MAX_ABBREVIATION} characters"
     if isinstance(authors, list):
         for number, author in enumerate(authors, 1):
-            yield from (f"author {number} has no {key}" for key in absent_keys(author, _AUTHOR_KEYS))
-        if (count := sum(value_at(author, "corresponding") is True for author in authors)) != 1:
+            yield from (f"author {number} has no {key}" for key in absent_keys(author, rules.author_keys))
+        count = sum(value_at(author, "corresponding") is True for author in authors)
+        if not 1 <= count <= rules.max_corresponding:
             yield f"exactly one author must have `corresponding: true`; {count} have"
     elif authors not in (ABSENT, None):
         yield "submission.authors must be a list"

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from common.training.settings import Augmentation
+from common.training.settings import Augmentation, Variation
 
 _EQUALISER_POINTS = 5
 # A frame this far below the clip's loudest is taken for silence.
@@ -20,7 +20,7 @@ def mixup(arrays: list[np.ndarray], alpha: float, rng: np.random.Generator) -> l
     return mixed
 
 
-def spec_augment(images: np.ndarray, settings: Augmentation, rng: np.random.Generator) -> np.ndarray:
+def spec_augment(images: np.ndarray, settings: Variation, rng: np.random.Generator) -> np.ndarray:
     """Zero `masks` random stripes of bands, and as many of frames, in each standardised image."""
     count, bands, frames, _ = images.shape
 
@@ -35,7 +35,7 @@ def spec_augment(images: np.ndarray, settings: Augmentation, rng: np.random.Gene
 
 def warp(images: np.ndarray, settings: Augmentation, rng: np.random.Generator) -> np.ndarray:
     """Crop around a frame that has sound (or shift, if nothing is cut), stretch time and shift bands."""
-    count, bands, frames, _ = images.shape
+    count, _, frames, _ = images.shape
     length = min(settings.crop_frames or frames, frames)
     if length < frames:
         centres = (rng.random((count, frames)) * frames_with_sound(images)).argmax(axis=1)
@@ -44,15 +44,27 @@ def warp(images: np.ndarray, settings: Augmentation, rng: np.random.Generator) -
         centres = frames * (0.5 + settings.time_shift * rng.uniform(-1, 1, count))
     else:
         return images
-    speeds = np.exp(settings.time_stretch * rng.uniform(-1, 1, count))
-    sources = np.floor(centres[:, None] + (np.arange(length) - length / 2) * speeds[:, None]).astype(np.intp)
+    return rearranged(images, stretched(centres, length, settings, rng) % frames, settings, rng)
+
+
+def stretched(centres: np.ndarray, length: int, settings: Variation, rng: np.random.Generator) -> np.ndarray:
+    """For each clip, `length` frame numbers around its centre, at a random speed."""
+    speeds = np.exp(settings.time_stretch * rng.uniform(-1, 1, len(centres)))
+    return np.floor(centres[:, None] + (np.arange(length) - length / 2) * speeds[:, None]).astype(np.intp)
+
+
+def rearranged(
+    images: np.ndarray, sources: np.ndarray, settings: Variation, rng: np.random.Generator
+) -> np.ndarray:
+    """Each image's frames as `sources` lists them, with its bands shifted at random."""
+    count, bands = images.shape[:2]
     # Whole bands only: interpolating between them would smooth the grain that tells textures apart.
     shifts = rng.integers(-settings.band_shift, settings.band_shift + 1, (count, 1))
     source_bands = np.clip(np.arange(bands) + shifts, 0, bands - 1)
     return np.stack(
         [
             image[rows].take(columns, axis=1)
-            for image, rows, columns in zip(images, source_bands, sources % frames, strict=True)
+            for image, rows, columns in zip(images, source_bands, sources, strict=True)
         ]
     )
 
@@ -63,7 +75,7 @@ def frames_with_sound(images: np.ndarray) -> np.ndarray:
     return levels >= levels.max(axis=1, keepdims=True) - _SILENCE_BELOW_PEAK
 
 
-def recolour(images: np.ndarray, settings: Augmentation, rng: np.random.Generator) -> np.ndarray:
+def recolour(images: np.ndarray, settings: Variation, rng: np.random.Generator) -> np.ndarray:
     """Add a random gain and a smooth random equaliser curve to logarithmic images."""
     count, bands = images.shape[:2]
     points = settings.equaliser * rng.uniform(-1, 1, (count, _EQUALISER_POINTS))

@@ -1,10 +1,23 @@
 """How a network is trained, and how its batches are varied."""
 
+import math
 from typing import Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from common.settings import Settings
+
+# How a meta.yaml calls each augmentation.
+VARIATION_NAMES = {
+    "mixup": "mixup",
+    "masks": "SpecAugment",
+    "crop_frames": "random crop",
+    "time_shift": "time shift",
+    "time_stretch": "time stretch",
+    "band_shift": "frequency shift",
+    "gain": "random gain",
+    "equaliser": "random equaliser",
+}
 
 
 class Training(Settings):
@@ -28,6 +41,14 @@ class Training(Settings):
     def needs_validation(self) -> bool:
         return self.keep == "best" or self.schedule == "plateau" or self.stop_patience is not None
 
+    def rate_factor(self, elapsed: float) -> float:
+        """The share of the epoch's rate to use when `elapsed` of all steps are done."""
+        if self.schedule != "cosine":
+            return 1.0
+        if elapsed < self.warmup_share:
+            return elapsed / self.warmup_share
+        return (1 + math.cos(math.pi * (elapsed - self.warmup_share) / (1 - self.warmup_share))) / 2
+
     @model_validator(mode="after")
     def _can_validate(self) -> Self:
         if self.needs_validation and not self.validation_share:
@@ -35,10 +56,9 @@ class Training(Settings):
         return self
 
 
-class Augmentation(Settings):
+class Variation(Settings):
     """Changes to training batches; 0 switches each off. Levels are in the features' unit, usually dB."""
 
-    crop_frames: NonNegativeInt = 0
     time_shift: float = Field(0, ge=0, le=0.5)
     time_stretch: float = Field(0, ge=0, le=1)
     band_shift: NonNegativeInt = 0
@@ -48,3 +68,9 @@ class Augmentation(Settings):
     masks: NonNegativeInt = 0
     band_mask_share: float = Field(0.125, ge=0, le=1)
     time_mask_share: float = Field(0.15, ge=0, le=1)
+
+
+class Augmentation(Variation):
+    """A classifier's, which may also train on crops."""
+
+    crop_frames: NonNegativeInt = 0

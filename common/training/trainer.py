@@ -19,13 +19,13 @@ from common.errors import DcaseError
 from common.files import read_arrays, write_arrays
 from common.networks.backend import keras, set_repeatable
 from common.networks.weights import restore, snapshot
-from common.parallel import run_ahead
+from common.parallel import cores, run_ahead
 from common.training.settings import Training
 
 Draw = TypeVar("Draw")
 
 SECONDS_BETWEEN_CHECKPOINTS = 10.0
-_BATCHES_AHEAD = 2
+_MOST_BATCHES_AHEAD = 8
 
 
 @dataclass(frozen=True)
@@ -65,8 +65,10 @@ def shuffled_batches(count: int, batch_size: int, rng: np.random.Generator) -> l
     return list(rng.permutation(count)[: count // size * size].reshape(-1, size))
 
 
-def compile_for_training(model: Any, loss: Any, settings: Training) -> None:
-    optimizer = keras.optimizers.Adam(settings.learning_rate, weight_decay=settings.weight_decay or None)
+def compile_for_training(model: Any, loss: Any, settings: Training, clip_norm: float | None = None) -> None:
+    optimizer = keras.optimizers.Adam(
+        settings.learning_rate, weight_decay=settings.weight_decay or None, global_clipnorm=clip_norm
+    )
     set_repeatable(settings.xla is not True)
     model.compile(optimizer, loss, jit_compile=settings.xla)
     model.optimizer.build(model.trainable_variables)
@@ -100,7 +102,7 @@ def train(
                 # There dropout draws from PyTorch's own generator, which no checkpoint holds.
                 keras.utils.set_random_seed((seed * 100_003 + epoch) % 2**32)
             for step, batch in enumerate(_epoch_batches(batches, seed, epoch)):
-                factor = _schedule_factor((epoch * steps + step + 0.5) / (settings.epochs * steps), settings)
+                factor = settings.rate_factor((epoch * steps + step + 0.5) / (settings.epochs * steps))
                 model.optimizer.learning_rate = rate * factor
                 model.reset_metrics()
                 losses.append(model.train_on_batch(*batch, return_dict=True)["loss"])
@@ -131,9 +133,8 @@ def _epoch_batches(batches: Batches, seed: int, epoch: int) -> Any:
     def assemble(numbered: tuple[int, Any]) -> tuple[Any, Any]:
         return batches.assemble(numbered[1], np.random.default_rng([seed, epoch, numbered[0]]))
 
-    return run_ahead(
-        assemble, enumerate(batches.draw(np.random.default_rng([seed, epoch])), 1), _BATCHES_AHEAD
-    )
+    draws = enumerate(batches.draw(np.random.default_rng([seed, epoch])), 1)
+    return run_ahead(assemble, draws, min(cores(), _MOST_BATCHES_AHEAD))
 
 
 def _resume(checkpoint: Path, state: Sequence[Any]) -> tuple[History, dict[str, np.ndarray]]:
@@ -160,12 +161,3 @@ def _epoch_rate(history: History, settings: Training) -> float:
     if settings.schedule == "plateau" and waited and waited % settings.plateau_patience == 0:
         return max(rate * settings.plateau_factor, min(rate, settings.min_learning_rate))
     return rate
-
-
-def _schedule_factor(elapsed: float, settings: Training) -> float:
-    """The share of the epoch's rate to use when `elapsed` of all steps are done."""
-    if settings.schedule != "cosine":
-        return 1.0
-    if elapsed < settings.warmup_share:
-        return elapsed / settings.warmup_share
-    return (1 + math.cos(math.pi * (elapsed - settings.warmup_share) / (1 - settings.warmup_share))) / 2

@@ -4,17 +4,25 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from clip_classification.editions import TESTING_LIST, VALIDATION_LIST
 from common.audio.finding import files_under
-from common.classification.score_files import LABEL_COLUMNS, NAME_COLUMNS
 from common.console import warn
-from common.data.clips import TEST, TRAIN, VALIDATION, Clip, clean_name, listed_names
+from common.data.clips import (
+    LABEL_COLUMNS,
+    NAME_COLUMNS,
+    TEST,
+    TRAIN,
+    VALIDATION,
+    Clip,
+    clean_name,
+    listed_names,
+)
 from common.data.tables import MAX_TABLE_BYTES, Table, number, read_table
 from common.errors import DcaseError, misspelt, raise_all, some
 from common.files import read_text
 
+VALIDATION_LIST, TESTING_LIST = "validation_list.txt", "testing_list.txt"
 _NOISE_FOLDER = "_background_noise_"
-_SPLIT_WORDS = {
+SPLIT_WORDS = {
     **dict.fromkeys(("train", "training"), TRAIN),
     **dict.fromkeys(("validation", "valid", "val", "dev"), VALIDATION),
     **dict.fromkeys(("test", "testing"), TEST),
@@ -47,7 +55,7 @@ def _table_clips(table: Table, folder: Path) -> list[Clip]:
     problems = [
         f"{table.where(row)}: split is {split!r}, expected train, validation or test"
         for row, split in enumerate(splits)
-        if split and split.lower() not in _SPLIT_WORDS
+        if split and split.lower() not in SPLIT_WORDS
     ] + [
         f"{table.where(row)}: fold is {fold!r}, expected a number or a word"
         for row, fold in enumerate(folds)
@@ -58,7 +66,7 @@ def _table_clips(table: Table, folder: Path) -> list[Clip]:
     if not (folder / names[0]).exists() and (folder / "audio" / names[0]).exists():
         folder /= "audio"
     return [
-        Clip(name, folder / name, label, _SPLIT_WORDS.get(split.lower(), ""), fold, group)
+        Clip(name, folder / name, label, SPLIT_WORDS.get(split.lower(), ""), fold, group)
         for name, label, split, fold, group in zip(
             names, table.column(*LABEL_COLUMNS), splits, folds, groups, strict=True
         )
@@ -75,16 +83,16 @@ def _folder_clips(folder: Path) -> list[Clip]:
         raise DcaseError(f"{folder}: expected a meta.csv, or one folder of audio files a class")
     tops = {parts[0].lower() for _, parts in found}
     # One class may be called `train`; it takes two such names, or no other, to mean splits.
-    by_split = len(tops & _SPLIT_WORDS.keys()) >= min(2, len(tops)) and any(len(p) > 2 for _, p in found)
+    by_split = len(tops & SPLIT_WORDS.keys()) >= min(2, len(tops)) and any(len(p) > 2 for _, p in found)
     if by_split:
-        strays = {"/".join(p[:2]) for _, p in found if len(p) == 2 or p[0].lower() not in _SPLIT_WORDS}
+        strays = {"/".join(p[:2]) for _, p in found if len(p) == 2 or p[0].lower() not in SPLIT_WORDS}
         raise_all(f"{folder}: not under <train, validation or test>/<class>/", sorted(strays))
     return [
         Clip(
             "/".join(parts),
             path,
             label=parts[1 if by_split else 0].strip(),
-            split=_SPLIT_WORDS[parts[0].lower()] if by_split else "",
+            split=SPLIT_WORDS[parts[0].lower()] if by_split else "",
             group=_speaker(parts[-1]),
         )
         for path, parts in found

@@ -1,0 +1,116 @@
+"""A detector's network and scaler: building, storing, and scoring windows."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from common.console import progress
+from common.errors import DcaseError
+from common.files import read_arrays, read_json, write_arrays, write_json
+from common.networks.backend import keras, layers
+from common.networks.macs import count_macs
+from common.networks.own_body import own_body
+from common.networks.weights import restore, snapshot
+from common.runs.folder import Run
+from common.training.scaler import Scaler
+from task4_sed.clip_scores import ClipScores
+from task4_sed.mean_teacher import probabilities
+from task4_sed.networks import Shape, build_crnn
+from task4_sed.windows import Windows, step_count
+
+SCORING_BATCH = 16
+
+
+def build_network(run: Run, shapes: list[Shape], *, auxiliary: bool = False) -> Any:
+    """The system's network, or the user's, whose clip scores are pooled by linear softmax."""
+    if not run.network:
+        return build_crnn(run.system.network, shapes, len(run.classes), auxiliary=auxiliary)
+    body, inputs = own_body(run, shapes, (run.system.steps, len(run.classes))), list(map(keras.Input, shapes))
+    if getattr(body.layers[-1], "activation", None) in (keras.activations.sigmoid, keras.activations.softmax):
+        raise DcaseError(
+            f"{run.own_network and run.own_network.path}: the model must end in logits, with no activation"
+        )
+    return keras.Model(inputs, [body(inputs if len(inputs) > 1 else inputs[0])])
+
+
+class _Probabilities(layers.Layer):
+    def __init__(self, classes: int) -> None:
+        super().__init__()
+        self.classes = classes
+
+    def call(self, branch: Any) -> tuple[Any, Any]:
+        return probabilities(branch, self.classes)
+
+
+@dataclass
+class Model:
+    run: Run
+    network: Any
+    scaler: Scaler
+
+    def __post_init__(self) -> None:
+        outputs = _Probabilities(len(self.run.classes))(self.network.outputs[0])
+        self._scorer = keras.Model(self.network.inputs, outputs)
+        self._scorer.jit_compile = False
+
+    @classmethod
+    def load(cls, run: Run, name: str) -> "Model":
+        if not run.model_record(name).exists():
+            raise DcaseError(f"{run.folder} has not finished training; repeat its `run` command")
+        folder, shapes = run.model_folder(name), read_json(run.model_record(name))["input_shapes"]
+        network = build_network(run, list(map(tuple, shapes)))
+        restore(network.weights, read_arrays(folder / "weights.npz"), folder / "weights.npz")
+        return cls(run, network, Scaler(**read_arrays(folder / "scaler.npz")))
+
+    def save(self, name: str, facts: dict[str, Any]) -> None:
+        folder, weights = self.run.model_folder(name), self.network.weights
+        write_arrays(folder / "weights.npz", snapshot(weights))
+        write_arrays(folder / "scaler.npz", asdict(self.scaler))
+        record = {
+            "input_shapes": [each.shape[1:] for each in self.network.inputs],
+            # As PyTorch counts, and so the challenge: without the statistics of batch normalisation.
+            "parameters": sum(int(np.prod(w.shape)) for w in weights if not w.name.startswith("moving_")),
+            "macs": count_macs(self.network),
+        }
+        write_json(self.run.model_record(name), record | facts)
+
+    def scale(self, images: np.ndarray) -> np.ndarray:
+        if self.run.system.scaling != "clip":
+            return self.scaler(images)
+        lowest, highest = (extreme(images, axis=(1, 2, 3), keepdims=True) for extreme in (np.min, np.max))
+        return (images - lowest) * (2 / (highest - lowest + 1e-8)) - 1
+
+    def scores(self, windows: Windows, batches: Iterable[list[np.ndarray]]) -> ClipScores:
+        """Where windows overlap, each counts most in its middle. A clip's own score is its best window's."""
+        system, classes = windows.system, len(self.run.classes)
+        bounds = np.r_[0, np.cumsum([step_count(system, clip) for clip in windows.clips])]
+        frames, weights = np.zeros((bounds[-1], classes), np.float32), np.zeros((bounds[-1], 1), np.float32)
+        clips, places = (
+            np.zeros((len(windows.clips), classes), np.float32),
+            zip(windows.owners, windows.starts, strict=True),
+        )
+        taper = np.minimum(np.arange(1, system.steps + 1), np.arange(system.steps, 0, -1)).astype(np.float32)[
+            :, None
+        ]
+        with progress("Predicting", len(windows)) as advance:
+            for images, *embeddings in batches:
+                inputs = [
+                    self.scale(images.astype(np.float32)),
+                    *(each.astype(np.float32) for each in embeddings),
+                ]
+                for own_frames, own_clip, (owner, start) in zip(
+                    *self._scorer.predict_on_batch(inputs), places, strict=False
+                ):
+                    rows = slice(
+                        bounds[owner] + start, min(bounds[owner] + start + system.steps, bounds[owner + 1])
+                    )
+                    frames[rows] += (taper * own_frames)[: rows.stop - rows.start]
+                    weights[rows] += taper[: rows.stop - rows.start]
+                    np.maximum(clips[owner], own_clip, out=clips[owner])
+                advance(len(images))
+        seconds = np.array([clip.seconds for clip in windows.clips])
+        return ClipScores(
+            np.minimum(frames / weights, 1), bounds, clips, seconds, np.array(system.step_seconds)
+        )
