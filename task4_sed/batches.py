@@ -50,7 +50,7 @@ class Assembler:
         self, numbers: np.ndarray, rng: np.random.Generator
     ) -> tuple[dict[str, Any], dict[str, Any]]:
         windows, system = self.windows, self.windows.system
-        changes, clips = system.augmentation, [windows.clips[windows.owners[n]] for n in numbers]
+        changes, clips = system.augmentation, [windows.cut_clips[n] for n in numbers]
         images, *embeddings = (each[numbers].astype(np.float32) for each in self.rows)
         targets = np.stack(
             [
@@ -98,8 +98,10 @@ class Assembler:
     def _masks(self) -> dict[str, np.ndarray]:
         valid = np.ones((len(self.pools), len(self.classes)), bool)
         if self.has_maestro_classes:
-            known = [np.isin(list(self.classes), names) for names in (MAESTRO_OUTPUTS, DESED_CLASSES)]
-            valid = np.where(self.pools[:, None] == MAESTRO, *known)
+            maestro, desed = (
+                np.isin(list(self.classes), names) for names in (MAESTRO_OUTPUTS, DESED_CLASSES)
+            )
+            valid[:] = np.where(self.pools[:, None] == MAESTRO, maestro, desed)
         masks = {
             "valid": valid,
             "strong": np.isin(self.pools, (MAESTRO, SYNTHETIC, STRONG)),

@@ -14,12 +14,12 @@ from task4_sed.scoring.timelines import Events, FrameScores, spread
 class ClipScores:
     """Clip `n` lasts `seconds[n]` and has the rows of `frames` from `bounds[n]` up to `bounds[n + 1]`.
 
-    `frames` is (steps, classes) and `clips` is (clips, classes).
+    `frames` is (steps, classes). `gates` has for each the score of the whole window around it.
     """
 
     frames: np.ndarray
+    gates: np.ndarray
     bounds: np.ndarray
-    clips: np.ndarray
     seconds: np.ndarray
     step_seconds: np.ndarray
 
@@ -29,8 +29,8 @@ class ClipScores:
 
     def only(self, clips: Sequence[int]) -> "ClipScores":
         starts, stops = self.bounds[:-1][clips], self.bounds[1:][clips]
-        frames, bounds = self.frames[spread(starts, stops)[1]], np.r_[0, np.cumsum(stops - starts)]
-        return ClipScores(frames, bounds, self.clips[clips], self.seconds[clips], self.step_seconds)
+        rows, bounds = spread(starts, stops)[1], np.r_[0, np.cumsum(stops - starts)]
+        return ClipScores(self.frames[rows], self.gates[rows], bounds, self.seconds[clips], self.step_seconds)
 
     def timed(self) -> FrameScores:
         """Each clip's last frame ends where the clip does."""

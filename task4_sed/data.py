@@ -13,6 +13,7 @@ from common.data.splits import set_aside, warn_of_leaks
 from common.data.survey import survey
 from common.errors import DcaseError, raise_all, some
 from common.settings import changed
+from task4_sed.clip_scores import hard_events
 from task4_sed.editions import EventEdition
 from task4_sed.embeddings import settled_embeddings
 from task4_sed.fetching import fetch_development, fetch_evaluation
@@ -22,7 +23,7 @@ from task4_sed.official_layout import official_clips
 from task4_sed.own_layout import has_official_layout, own_clips
 from task4_sed.parts import EVALUATION_PART, MAESTRO, POOL_OF_PART, STRONG, SYNTHETIC, UNLABELED, WEAK
 from task4_sed.pools import pools_of, quotas
-from task4_sed.settings import Detector
+from task4_sed.settings import Detector, StoredBeats
 from task4_sed.windows import window_starts
 
 __all__ = [
@@ -77,8 +78,12 @@ def prepare(edition: EventEdition, system: Detector, clips: Sequence[Clip]) -> t
         named = any(clip.split == VALIDATION for clip in present)
         for pools in ({WEAK}, {MAESTRO}) if edition.year else () if named else ({WEAK}, {STRONG, SYNTHETIC}):
             present = _with_split(present, pools, share, VALIDATION)
+    if not any(clip.split == TEST and (clip.label or any(hard_events(clip))) for clip in present):
+        raise DcaseError("the test clips have no labels, or none with a confidence above 0.5")
     if not edition.year:
         warn_of_leaks(present)
+    elif isinstance(system.embeddings, StoredBeats) and not system.embeddings.folder:
+        say("BEATs embeddings are computed once; --set embeddings.folder=DIR takes DESED_task's instead")
     system = system.model_copy(update={"embeddings": settled_embeddings(system.embeddings)})
     return _with_steps(system, [clip for clip in present if clip.split == TRAIN]), present + missing
 

@@ -11,7 +11,7 @@ from common.errors import DcaseError
 from common.files import data_home
 from task4_sed import archives, youtube
 from task4_sed.editions import EventEdition
-from task4_sed.parts import MAESTRO_ORIGINALS, MAESTRO_PARTS, PUBLIC, STRONG_REAL
+from task4_sed.parts import DEV_TEST, MAESTRO_ORIGINALS, MAESTRO_PARTS, PUBLIC, STRONG_REAL
 
 # Where DESED_task's own script puts the tree, below its `data` folder or the repository.
 _DESED_TASK_PLACES = ("dataset", "dcase/dataset", "data/dcase/dataset")
@@ -33,7 +33,8 @@ def fetch_development(edition: EventEdition, data: Path | None) -> Path:
         # Before hours of other downloads.
         youtube.require_tools([root / part.audio for part in wanted])
     fetch_into(archives.SOUNDSCAPES, root)
-    if not (root / PUBLIC.audio).exists() and not PUBLIC.audio_folders(root):
+    # A folder that the user completed needs the second test set only if it has no first.
+    if not PUBLIC.audio_folders(root) and (wanted or not any(map(files_under, DEV_TEST.audio_folders(root)))):
         fetch_into(archives.PUBLIC_SET, root)
     if any(
         p in edition.parts and not ((root / p.table).exists() and p.audio_folders(root))

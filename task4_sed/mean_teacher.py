@@ -12,7 +12,8 @@ def probabilities(branch: Any, classes: int, valid: Any = None) -> tuple[Any, An
     """A branch's frame and clip probabilities. Classes that are not `valid` for a clip take no attention."""
     frames = ops.sigmoid(branch[..., :classes])
     weights = frames
-    if branch.shape[-1] > classes:
+    # A softmax over one class would weigh all frames alike.
+    if branch.shape[-1] > classes > 1:
         attention = branch[..., classes:]
         weights = ops.softmax(attention if valid is None else attention - 1e9 * (1 - valid[:, None]))
     weights = ops.maximum(weights, _SMALLEST)

@@ -62,6 +62,8 @@ def meta_of_runs(runs: Sequence[Run], metrics: Sequence[Mapping[str, Any]]) -> d
         complexity["energy_consumption"] = {
             stage: mean(f"energy_kwh.{stage}") for stage in ("training", "test")
         }
+        if final := mean("energy_kwh.final"):
+            complexity["energy_consumption"]["training"] = final + (mean("energy_kwh.training") or 0)
     psds, test_set = {"PSDS1": mean("psds1"), "PSDS2": mean("psds2")}, next(iter(metrics[0]["test_sets"]))
     if edition.year >= 2024:
         meta["results"]["devtest"] = {"desed": psds, "maestro": {"mPAUC": mean("mpauc")}}

@@ -27,6 +27,8 @@ def build_network(run: Run, shapes: list[Shape], *, auxiliary: bool = False) -> 
     """The system's network, or the user's, whose clip scores are pooled by linear softmax."""
     if not run.network:
         return build_crnn(run.system.network, shapes, len(run.classes), auxiliary=auxiliary)
+    if auxiliary:
+        raise DcaseError("your own network has no auxiliary branch; use --set losses.self_consistency=0")
     body, inputs = own_body(run, shapes, (run.system.steps, len(run.classes))), list(map(keras.Input, shapes))
     if getattr(body.layers[-1], "activation", None) in (keras.activations.sigmoid, keras.activations.softmax):
         raise DcaseError(
@@ -83,34 +85,26 @@ class Model:
         return (images - lowest) * (2 / (highest - lowest + 1e-8)) - 1
 
     def scores(self, windows: Windows, batches: Iterable[list[np.ndarray]]) -> ClipScores:
-        """Where windows overlap, each counts most in its middle. A clip's own score is its best window's."""
-        system, classes = windows.system, len(self.run.classes)
+        """Where windows overlap, each counts most in its middle."""
+        system, places = windows.system, zip(windows.owners, windows.starts, strict=True)
         bounds = np.r_[0, np.cumsum([step_count(system, clip) for clip in windows.clips])]
-        frames, weights = np.zeros((bounds[-1], classes), np.float32), np.zeros((bounds[-1], 1), np.float32)
-        clips, places = (
-            np.zeros((len(windows.clips), classes), np.float32),
-            zip(windows.owners, windows.starts, strict=True),
+        frames, gates = np.zeros((2, bounds[-1], len(self.run.classes)), np.float32)
+        weights, rising = (
+            np.zeros((bounds[-1], 1), np.float32),
+            np.arange(1, system.steps + 1, dtype=np.float32),
         )
-        taper = np.minimum(np.arange(1, system.steps + 1), np.arange(system.steps, 0, -1)).astype(np.float32)[
-            :, None
-        ]
         with progress("Predicting", len(windows)) as advance:
-            for images, *embeddings in batches:
-                inputs = [
-                    self.scale(images.astype(np.float32)),
-                    *(each.astype(np.float32) for each in embeddings),
-                ]
-                for own_frames, own_clip, (owner, start) in zip(
-                    *self._scorer.predict_on_batch(inputs), places, strict=False
-                ):
-                    rows = slice(
-                        bounds[owner] + start, min(bounds[owner] + start + system.steps, bounds[owner + 1])
-                    )
-                    frames[rows] += (taper * own_frames)[: rows.stop - rows.start]
-                    weights[rows] += taper[: rows.stop - rows.start]
-                    np.maximum(clips[owner], own_clip, out=clips[owner])
+            for batch in batches:
+                images, *embeddings = (each.astype(np.float32) for each in batch)
+                outputs = self._scorer.predict_on_batch([self.scale(images), *embeddings])
+                for own_frames, own_gates, (owner, start) in zip(*outputs, places, strict=False):
+                    first = bounds[owner] + start
+                    taper = np.minimum(rising, rising[::-1])[: bounds[owner + 1] - first, None]
+                    frames[first : first + len(taper)] += taper * own_frames[: len(taper)]
+                    gates[first : first + len(taper)] += taper * own_gates
+                    weights[first : first + len(taper)] += taper
                 advance(len(images))
         seconds = np.array([clip.seconds for clip in windows.clips])
         return ClipScores(
-            np.minimum(frames / weights, 1), bounds, clips, seconds, np.array(system.step_seconds)
+            np.minimum(frames / weights, 1), gates / weights, bounds, seconds, np.array(system.step_seconds)
         )

@@ -33,8 +33,7 @@ def write_score_folder(
         table_text([("onset", "offset", *classes)]),
         "%.12g\t%.12g" + "\t%.7g" * len(classes) + "\n",
     )
-    rows = np.vstack([scores.onset, scores.offset, scores.values]).T
-    for name, own in zip(names, np.split(rows, scores.bounds[1:-1]), strict=True):
+    for name, own in zip(names, scores.by_clip(), strict=True):
         with publish(folder / f"{PurePosixPath(name).stem}.tsv", durable=False) as stream:
             stream.write((header + line * len(own) % tuple(own.ravel().tolist())).encode())
 

@@ -1,23 +1,28 @@
-"""The clips of a user's own label tables."""
+"""The clips of a user's own label tables, or of Audacity label tracks beside the recordings."""
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Sequence
 from pathlib import Path, PurePosixPath
 
-from common.audio.finding import files_under
+from common.audio.finding import AUDIO_SUFFIXES, files_under
 from common.console import say, warn
-from common.data.clips import TRAIN, Clip
+from common.data.clips import TEST, TRAIN, Clip
 from common.data.own_layouts import SPLIT_WORDS
 from common.data.tables import Table, read_table
 from common.errors import DcaseError, raise_all, some
 from common.files import is_litter
 from common.runs.synthesis import RECIPE_FILE
-from task4_sed.label_tables import Listed, listed_clips, pool_of, tags
-from task4_sed.parts import DESED_PARTS, DEV_TEST, SYNTHETIC_TRAIN, UNLABELED, WEAK_REAL
+from task4_sed.label_tables import Listed, listed_clips, pool_of, table_events, tags, with_usual_names
+from task4_sed.parts import DESED_PARTS, STRONG, UNLABELED
 
 _UNLABELED_NAME = re.compile("unlabel", re.IGNORECASE)
+_TABLE_PLACES = ("*", "metadata/**/*", "meta/*", "annotations/*", "labels/*")
+_TRACK_COLUMNS = ("onset", "offset", "event_label")
+_SPLIT_OF_WORD = {word: split for word, split in SPLIT_WORDS.items() if word != "dev"} | {
+    "eval": TEST,
+    "evaluation": TEST,
+}
 
 
 def has_official_layout(folder: Path) -> bool:
@@ -25,56 +30,42 @@ def has_official_layout(folder: Path) -> bool:
 
 
 def is_own(data: Path, desed_classes: Collection[str]) -> bool:
-    """Whether `data` holds the user's labels, and not DESED or a place to download it to."""
+    """Whether `data` holds the user's labels or audio, and not DESED or a place to download it to."""
     if data.is_file() or (data / RECIPE_FILE).exists():
         return True
     if not has_official_layout(data):
-        return any(map(_lists_clips, _tables_in(data)))
-    part = next(p for p in (DEV_TEST, WEAK_REAL, SYNTHETIC_TRAIN, *DESED_PARTS) if (data / p.table).exists())
-    clips = listed_clips(read_table(data / part.table, ["filename"], may_be_empty=True), part.pool)
-    labels = {label for clip in clips for label in (*tags(clip.label), *(e.label for e in clip.events))}
-    return bool(labels) and labels.isdisjoint(desed_classes)
+        near = (path for pattern in ("*", "*/*", "audio/*/*") for path in data.glob(pattern))
+        has_tables = any(path.name != "audioset_strong.tsv" for path in _tables_in(data))
+        return has_tables or any(path.suffix.lower() in AUDIO_SUFFIXES for path in near)
+    tables = ((data / part.table, part.pool) for part in DESED_PARTS if part.pool != UNLABELED)
+    return any(
+        label not in desed_classes
+        for path, pool in tables
+        if path.exists()
+        for clip in listed_clips(read_table(path, ["filename"], may_be_empty=True), pool)
+        for label in (*tags(clip.label), *(event.label for event in clip.events))
+    )
 
 
 def own_clips(data: Path) -> list[Clip]:
     """Every table in the folder, or the one that `data` names, and the audio in a folder `unlabeled`."""
-    folder = data.parent if data.is_file() else data
-    audio, clips = _AudioIndex(folder), list[Clip]()
-    for path in [data] if data.is_file() else _tables_in(folder):
-        table = read_table(path, ["filename"])
-        pool = pool_of(table)
-        if pool == UNLABELED and not _UNLABELED_NAME.search(path.stem):
-            if table.find("duration") is None:
-                warn(f"{path} is not used: it has no labels, and no `unlabeled` in its name")
-            continue
-        listed = listed_clips(table, pool)
-        splits, groups = _by_clip(table, "split", listed), _by_clip(table, "group", listed)
-        for each, split, group in zip(listed, splits, groups, strict=True):
-            if split and split.lower() not in SPLIT_WORDS:
-                raise DcaseError(
-                    f"{table.where(each.row)}: split is {split!r}, expected train, validation or test"
-                )
-            file, split = (
-                audio.find(each.name, table.where(each.row)),
-                SPLIT_WORDS.get(split.lower()) or _split_named(path),
-            )
-            clips.append(
-                Clip(audio.name_of(file), file, each.label, split, group=group, part=pool, events=each.events)
-            )
-        say(f"{path}: {len(listed):,} {pool} clips")
+    audio = _AudioIndex(data.parent if data.is_file() else data)
+    listed = [
+        clip
+        for path in ([data] if data.is_file() else _tables_in(data))
+        for clip in _table_clips(path, audio)
+    ]
     raise_all("audio not found", audio.problems)
+    clips = _most_labelled(listed) or _track_clips(audio)
     if all(clip.part == UNLABELED for clip in clips):
         raise DcaseError(
-            f"{data}: expected a .tsv or .csv with filename, onset, offset and event_label, "
-            "or with filename and event_labels"
+            f"{data}: expected a .tsv or .csv with filename, onset, offset and event_label, or with filename "
+            "and event_labels, or an Audacity .txt beside each recording. For DESED, give --edition"
         )
-    listed_files = {clip.path for clip in clips}
-    rest = [file for file in audio.files if file not in listed_files]
-    unlabeled = {
-        file for file in rest if _UNLABELED_NAME.search(str(PurePosixPath(audio.name_of(file)).parent))
-    }
+    rest = sorted(set(audio.files) - {clip.path for clip in clips})
+    unlabeled = {file for file in rest if _UNLABELED_NAME.search(audio.name_of(file).rpartition("/")[0])}
     if unused := [audio.name_of(file) for file in rest if file not in unlabeled]:
-        warn(f"in no table and no folder `unlabeled`, so not used: {some(unused, 3)}")
+        warn(f"without labels and in no folder `unlabeled`, so not used: {some(unused, 3)}")
     return clips + [
         Clip(audio.name_of(file), file, split=TRAIN, part=UNLABELED) for file in sorted(unlabeled)
     ]
@@ -93,12 +84,14 @@ class _AudioIndex:
     def name_of(self, file: Path) -> str:
         return (file.relative_to(self.folder) if file.is_relative_to(self.folder) else file).as_posix()
 
-    def find(self, name: str, where: str) -> Path:
+    def find(self, name: str, table: Path, where: str) -> Path:
+        """Of several files, the one in a folder named like the table is meant."""
         if (self.folder / name).is_file():
             return self.folder / name
         parents = PurePosixPath(name).parent.parts
         alike = self._by_name.get(PurePosixPath(name).name, [])
         found = [file for file in alike if not parents or file.parent.parts[-len(parents) :] == parents]
+        found = [file for file in found if table.stem in self.name_of(file).split("/")[:-1]] or found
         if len(found) != 1:
             cause = (
                 f"could be {some(map(self.name_of, found), 2)}" if found else f"is not under {self.folder}"
@@ -108,40 +101,63 @@ class _AudioIndex:
 
 
 def _tables_in(folder: Path) -> list[Path]:
-    paths = sorted([*folder.glob("*"), *folder.glob("metadata/**/*")])
-    return [p for p in paths if p.suffix.lower() in (".tsv", ".csv") and not is_litter(p.name)]
+    paths = sorted(path for pattern in _TABLE_PLACES for path in folder.glob(pattern))
+    return [path for path in paths if path.suffix.lower() in (".tsv", ".csv") and not is_litter(path.name)]
 
 
-def _lists_clips(path: Path) -> bool:
-    # A table too damaged to tell is taken for the user's, who then learns what is wrong with it.
-    with suppress(DcaseError):
-        return path.name != "audioset_strong.tsv" and pool_of(read_table(path, ["filename"])) != UNLABELED
-    return True
+def _table_clips(path: Path, audio: _AudioIndex) -> list[Clip]:
+    table = with_usual_names(read_table(path, ["filename"]))
+    pool, clips = pool_of(table), []
+    if pool == UNLABELED and not _UNLABELED_NAME.search(path.stem):
+        if table.find("duration") is None:
+            warn(f"{path} is not used: it has no labels, and no `unlabeled` in its name")
+        return []
+    listed = listed_clips(table, pool)
+    for each, word, group in zip(
+        listed, _by_clip(table, "split", listed), _by_clip(table, "group", listed), strict=True
+    ):
+        where = table.where(each.row)
+        if word and word.lower() not in SPLIT_WORDS:
+            raise DcaseError(f"{where}: split is {word!r}, expected train, validation or test")
+        file = audio.find(each.name, path, where)
+        split = SPLIT_WORDS.get(word.lower()) or _split_named(path.relative_to(audio.folder).with_suffix(""))
+        clips.append(
+            Clip(audio.name_of(file), file, each.label, split, group=group, part=pool, events=each.events)
+        )
+    say(f"{path}: {len(listed):,} {pool} clips")
+    return clips
+
+
+def _most_labelled(clips: Sequence[Clip]) -> list[Clip]:
+    """Of a clip that is in tables of several kinds, only its strongest labels."""
+    strong = {clip.id for clip in clips if clip.part == STRONG}
+    labelled = {clip.id for clip in clips if clip.part != UNLABELED}
+    return [c for c in clips if c.part == STRONG or c.id not in (labelled if c.part == UNLABELED else strong)]
+
+
+def _track_clips(audio: _AudioIndex) -> list[Clip]:
+    clips = []
+    for file in audio.files:
+        if (track := file.with_suffix(".txt")).exists():
+            table = read_table(track, ["onset"], headerless=[_TRACK_COLUMNS], may_be_empty=True)
+            name, events = audio.name_of(file), tuple(sorted(event for _, event in table_events(table)))
+            clips.append(Clip(name, file, split=_split_named(Path(name).parent), part=STRONG, events=events))
+    return clips
 
 
 def _by_clip(table: Table, column: str, listed: list[Listed]) -> list[str]:
     """A column's value for each clip; it need be in only one of the clip's rows."""
-    values: dict[str, str] = {}
-    names = table.column("filename")
+    names, values = table.column("filename"), dict[str, str]()
     for row, cell in enumerate(table.optional(column) or ()):
-        if cell and values.setdefault(names[row], cell) != cell:
-            raise DcaseError(
-                f"{table.where(row)}: {names[row]} already has the {column} {values[names[row]]!r}"
-            )
+        if cell and (earlier := values.setdefault(names[row], cell)) != cell:
+            raise DcaseError(f"{table.where(row)}: {names[row]} already has the {column} {earlier!r}")
     return [values.get(names[each.row], "") for each in listed]
 
 
-def _split_named(path: Path) -> str:
-    words = re.split(
-        r"[^a-z]+", f"{path.parent.name if path.parent.parent.name == 'metadata' else ''} {path.stem}".lower()
-    )
+def _split_named(place: Path) -> str:
     named = {
-        SPLIT_WORDS.get(word, "test" if word in ("eval", "evaluation") else "")
-        for word in words
-        if word != "dev"
-    } - {""}
+        _SPLIT_OF_WORD[word] for word in re.split("[^a-z]+", str(place).lower()) if word in _SPLIT_OF_WORD
+    }
     if len(named) > 1:
-        raise DcaseError(
-            f"{path}: its name says both {' and '.join(sorted(named))}; rename it, or add a `split` column"
-        )
+        raise DcaseError(f"{place}: its name says both {' and '.join(sorted(named))}; rename it")
     return named.pop() if named else TRAIN

@@ -11,8 +11,9 @@ from task4_sed.clip_scores import ClipScores
 from task4_sed.scoring.timelines import spread
 from task4_sed.settings import Detector
 
-# {"median": frames}, or {"boxes": frames in half a window} with an "absolute" or a "relative" limit.
-# "clip_power" first multiplies the frames by the clip's own score to that power.
+# Applied in this order, where present: "clip_power" multiplies each frame by its window's score to that
+# power; "median" is a filter's length in frames; "boxes" is the frames in half a window, with an "absolute"
+# or a "relative" limit; and "threshold" is the score that a power law, which keeps the order, moves to 0.5.
 Step = dict[str, Any]
 
 
@@ -37,15 +38,14 @@ def processed(scores: ClipScores, steps: Sequence[Step]) -> ClipScores:
 def _processed_class(scores: ClipScores, label: int, step: Step) -> np.ndarray:
     values = scores.frames[:, label]
     if power := step.get("clip_power"):
-        values = values * np.repeat(scores.clips[:, label] ** power, np.diff(scores.bounds))
+        values = values * scores.gates[:, label] ** power
     values = _median(values, scores.bounds, step.get("median", 1))
-    if "boxes" not in step:
-        return values
-    from task4_sed.boxes import boxed
+    if "boxes" in step:
+        from task4_sed.boxes import boxed
 
-    return boxed(
-        values, scores.bounds, step["boxes"], step.get("absolute", math.inf), step.get("relative", math.inf)
-    )
+        limits = step.get("absolute", math.inf), step.get("relative", math.inf)
+        values = boxed(values, scores.bounds, step["boxes"], *limits)
+    return values ** math.log(0.5, step.get("threshold", 0.5))
 
 
 def _median(values: np.ndarray, bounds: np.ndarray, length: int) -> np.ndarray:

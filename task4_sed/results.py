@@ -84,7 +84,7 @@ def _event_figures(
     reference, durations = write_reference(folder, names, clips)
     write_score_folder(folder / "scores", names, run.classes, timed)
     write_events(folder / "events.tsv", names, run.classes, timed.detections(THRESHOLD))
-    inputs = read_inputs(reference, folder / "scores", durations)
+    inputs = read_inputs(reference, folder / "scores", durations, all_classes=not run.edition.development)
     assert inputs.scores and inputs.durations is not None
     metrics: dict[str, Metric] = metrics_of(inputs)
     if not inputs.from_windows:

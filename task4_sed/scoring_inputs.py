@@ -44,9 +44,11 @@ class Inputs:
     detections: Events | None = None
 
 
-def read_inputs(reference: Path, estimate: Path, durations_file: Path | None) -> Inputs:
+def read_inputs(
+    reference: Path, estimate: Path, durations_file: Path | None, *, all_classes: bool = False
+) -> Inputs:
     truth = read_events(reference)
-    classes = _evaluated_classes(truth)
+    classes = sorted(set(truth.labels)) if all_classes else _evaluated_classes(truth)
     durations = read_durations(durations_file) if durations_file else None
     paths = tables_in(estimate) if estimate.is_dir() else [estimate]
     if holds_events(paths[0]):

@@ -122,6 +122,8 @@ class Detector(Settings):
         features = self.features
         if not features.sample_rate or features.channels != "mono" or getattr(features, "log", "db") != "db":
             raise ValueError("the features must be mono, in dB, and have a sample_rate")
+        if getattr(self.embeddings, "folder", None) and self.duration != 10:
+            raise ValueError("stored embeddings cover 10 s, so the duration must be 10")
         if self.steps < 1:
             raise ValueError("the duration is shorter than one output frame")
         return self

@@ -5,27 +5,28 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-from pydantic import Field, NonNegativeInt, model_validator
+from pydantic import Field, NonNegativeInt
 
 from common.audio.synthetic import write_wav
 from common.console import progress
 from common.data.clips import TRAIN, Clip, Event
 from common.data.sources import (
+    Ranges,
     at_level,
     below_full_scale,
     labelled_sources,
+    read_sound,
     read_source,
+    sounding_spans,
     split_sources,
-    trimmed,
     unlabelled_sources,
 )
 from common.data.tables import write_table
 from common.errors import DcaseError
 from common.parallel import parallel_map
-from common.settings import Settings
 from task4_sed.output_files import EVENT_HEADER, table_rows
 from task4_sed.parts import (
     DEV_TEST,
@@ -40,13 +41,15 @@ from task4_sed.parts import (
 
 # DESED's annotators joined events of one class that were closer than this.
 _SHORTEST_PAUSE = 0.15
+# A source with a longer silence in it is several events; a series of knocks stays one.
+_LONGEST_PAUSE = 0.5
 _TRIES_TO_PLACE = 10
 _FADE_SECONDS = 0.005
 _NOISE_FLOOR = -30
 _MOST_CLIPS = 1_000_000
 
 
-class Recipe(Settings):
+class Recipe(Ranges):
     """Counts of clips, and how they are made. Levels are in dB; each pair is a range."""
 
     strong: int = Field(400, ge=0, le=_MOST_CLIPS)
@@ -60,12 +63,6 @@ class Recipe(Settings):
     events: tuple[NonNegativeInt, NonNegativeInt] = (1, 5)
     snr: tuple[float, float] = (6, 30)
     background_level: tuple[float, float] = (-55, -40)
-
-    @model_validator(mode="after")
-    def _ranges_rise(self) -> Self:
-        if falling := [key for key, value in self if isinstance(value, tuple) and value[0] > value[1]]:
-            raise ValueError(f"{falling[0]} is [lowest, highest]")
-        return self
 
 
 @dataclass(frozen=True)
@@ -88,6 +85,8 @@ def write_corpus(
 
     @functools.lru_cache(1024)
     def read(source: Clip, start: float) -> np.ndarray:
+        if source.label:
+            return read_sound(source, recipe.sample_rate, recipe.duration)
         return read_source(source, recipe.sample_rate, recipe.duration, start)
 
     counts = {
@@ -151,14 +150,13 @@ def soundscape(bank: Bank, recipe: Recipe, rng: np.random.Generator) -> tuple[np
     for _ in range(rng.integers(recipe.events[0], recipe.events[1] + 1)):
         label = labels[rng.integers(len(labels))]
         source = bank.events[label][int(rng.integers(len(bank.events[label])))]
-        sound = _faded(trimmed(bank.read(source, 0), rate)[:length], rate)
-        if not sound.any():
-            raise DcaseError(f"{source.path}: is silent")
+        sound = _faded(bank.read(source, 0), rate)
+        spans = np.array(sounding_spans(sound, rate, _LONGEST_PAUSE))
         for start in rng.integers(length - len(sound) + 1, size=_TRIES_TO_PLACE).tolist():
-            event = Event(label, round(start / rate, 3), round((start + len(sound)) / rate, 3))
-            if not any(_too_close(event, other) for other in events):
+            own = [Event(label, *times) for times in ((start + spans) / rate).round(3).tolist()]
+            if not any(_too_close(event, other) for event in own for other in events):
                 mix[start : start + len(sound)] += at_level(sound, rate, level + rng.uniform(*recipe.snr))
-                events.append(event)
+                events += own
                 break
     return below_full_scale(mix), sorted(events, key=lambda event: event.onset)
 

@@ -3,7 +3,8 @@
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -57,6 +58,17 @@ class Windows:
     def start_seconds(self, window: int) -> float:
         """From the start of the file."""
         return self.clips[self.owners[window]].start + self.starts[window] * self.system.step_seconds
+
+    @cached_property
+    def cut_clips(self) -> list[Clip]:
+        """Each window's clip, with only the events that the window has."""
+        times = [np.array([event[1:3] for event in clip.events]).reshape(-1, 2) for clip in self.clips]
+        clips = []
+        for window, owner in enumerate(self.owners):
+            clip, start, (onsets, offsets) = self.clips[owner], self.start_seconds(window), times[owner].T
+            inside = np.flatnonzero((offsets > start) & (onsets < start + self.system.duration))
+            clips.append(replace(clip, events=tuple(clip.events[n] for n in inside)))
+        return clips
 
     def cached(self) -> list[Rows]:
         system, embeddings = self.system, self.system.embeddings

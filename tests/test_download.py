@@ -1,6 +1,7 @@
 import hashlib
 import io
 import json
+import os
 import shutil
 import subprocess
 import tarfile
@@ -199,3 +200,11 @@ def test_nothing_is_written_into_other_data_or_when_offline(server, dataset, tmp
     with pytest.raises(DcaseError, match="DCASE_OFFLINE"):
         fetch(dataset, tmp_path / "typo")
     assert ([path.name for path in tmp_path.iterdir()], server.requests) == (["audio"], [])
+
+
+def test_a_file_that_the_user_already_had_is_not_replaced(dataset, tmp_path):
+    (tmp_path / "set").mkdir()
+    (tmp_path / "set/meta.csv").write_text("my corrections")
+    os.utime(tmp_path / "set/meta.csv", (1e9, 1e9))
+    folder = fetch(dataset, tmp_path)
+    assert (folder / "meta.csv").read_text() == "my corrections" and any(folder.glob("audio/*"))

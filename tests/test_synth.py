@@ -65,3 +65,14 @@ def test_a_failure_leaves_no_corpus(sounds, tmp_path):
     with pytest.raises(DcaseError, match="their own recordings of rare"):
         dcasekit.synth("task4", **sounds, out=tmp_path / "out")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["beds", "events"]
+
+
+def test_a_source_with_a_long_silence_is_two_events_and_a_late_sound_is_found(sounds, tmp_path):
+    for seed, path in enumerate(sorted(sounds["events"].iterdir())):
+        bark = noise(3200, seed=seed)[0]
+        pieces = [bark, np.zeros(RATE), bark] if path.name[0] == "a" else [noise(5 * RATE)[0] / 1000, bark]
+        write_wav(path, np.concatenate(pieces)[None], RATE)
+    dcasekit.synth("task4", **sounds, out=tmp_path / "out", settings=SMALL | {"events": [1, 1]})
+    clips = [clip for clip in data.index(EDITIONS["own"], tmp_path / "out") if clip.events]
+    assert {tuple(event.label for event in clip.events) for clip in clips} == {("a", "a"), ("b",)}
+    assert {round(event.offset - event.onset, 1) for clip in clips for event in clip.events} == {0.2}

@@ -127,9 +127,10 @@ def test_the_median_filter_stays_within_each_clip(lengths, width):
         np.random.default_rng(0).random((sum(lengths), 1), np.float32),
         np.r_[0, np.cumsum(lengths)],
     )
-    scores = ClipScores(values, bounds, np.ones((len(lengths), 1)), np.array(lengths), np.array(1.0))
+    scores = ClipScores(values, np.ones_like(values), bounds, np.array(lengths), np.array(1.0))
     padded = [np.pad(own, width, "symmetric") for own in np.split(values[:, 0], bounds[1:-1])]
     wanted = np.concatenate([median_filter(own, width)[width:-width] for own in padded])
     assert (processed(scores, [{"median": width}]).frames[:, 0] == wanted).all()
-    halved = replace(scores, clips=scores.clips / 2)
+    halved = replace(scores, gates=scores.gates / 2)
     assert (processed(halved, [{"median": width, "clip_power": 1}]).frames[:, 0] == wanted / 2).all()
+    assert ((processed(scores, [{"threshold": 0.2}]).frames > 0.5) == (values > 0.2)).all()

@@ -163,7 +163,7 @@ def test_own_tables_name_their_splits_and_groups_stay_together(tmp_path):
         (STRONG + "0.wav\t0.5\t0.2\ta\n", "onset <= offset"),
         (STRONG + "0.wav\t0\t1\tDog\n1.wav\t0\t1\tdog\n", "differ only in case"),
         (STRONG + "0.wav\t0\t1\ta\n", "too few clips"),
-        ("filename\tonset\tend\tevent_label\n0.wav\t0\t1\ta\n", "no column 'offset'"),
+        ("filename\tonset\tuntil\tevent_label\n0.wav\t0\t1\ta\n", "no column 'offset'"),
         ("filename\tevent_labels\n0.wav\ta\n", "--set duration=2"),
         ("filename\tevent_labels\tsplit\n0.wav\ta\tholdout\n", "split is 'holdout'"),
     ],
@@ -283,3 +283,28 @@ def test_other_labels_in_the_official_layout_are_the_users_own(desed, tmp_path):
     assert TASKS["task4"].edition(None, data=root).name == "own"
     with pytest.raises(DcaseError, match="try --edition own"):
         prepared(root, "2024")
+
+
+@pytest.mark.parametrize(
+    "tables",
+    [
+        {
+            "labels.csv": "filename,Start Time,end_time,label\n"
+            + "".join(f"{n},0.25,0.5,a\n" for n in range(10))
+        },
+        {f"audio/{n}.txt": "0.25\t0.5\ta\n" for n in range(10)},
+        {
+            "strong.tsv": STRONG + "".join(f"{n}.wav\t0.25\t0.5\ta\n" for n in range(10)),
+            "weak.csv": "filename,event_labels\n0.wav,\"['a', 'b']\"\n",
+        },
+    ],
+    ids=["other column names", "Audacity tracks", "also listed as weak"],
+)
+def test_other_forms_of_strong_labels_give_the_same_clips(tmp_path, tables):
+    clips = prepared(own_corpus(tmp_path, tables))
+    assert [(clip.part, clip.events) for clip in clips] == [("strong", (("a", 0.25, 0.5, 1),))] * 10
+
+
+def test_audio_without_labels_does_not_start_a_download(tmp_path):
+    with pytest.raises(DcaseError, match="expected a .tsv"):
+        prepared(own_corpus(tmp_path, {}))

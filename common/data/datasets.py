@@ -23,6 +23,7 @@ from common.task import Edition
 EVALUATION_IS_NEEDED = "The evaluation set is needed too; --no-eval does without it."
 # Inside a dataset's folder while it is incomplete: downloads, and a mark for each unpacked archive.
 UNFINISHED = ".unfinished"
+_STARTED = "started"
 _SIGNS_OF_A_DATASET = ("audio", "meta.csv", "evaluation_setup")
 # Audio unpacks to at most about this many times its archive's size.
 _UNPACKED_RATIO = 1.7
@@ -119,6 +120,8 @@ def _assemble(dataset: Dataset, root: Path, folder: Path) -> None:
     }
     _announce(dataset, root, list(details.values()), [details[name] for name in details if name not in owned])
     work.mkdir(parents=True, exist_ok=True)
+    if not (work / _STARTED).exists():
+        (work / _STARTED).touch()
     remove_drafts(folder)
     for parts in sets:
         paths = [_obtain(details[remote.name], owned.get(remote.name), work) for remote in parts]
@@ -137,7 +140,11 @@ def _assemble(dataset: Dataset, root: Path, folder: Path) -> None:
 
 def _install(parts: Sequence[Path], dataset: Dataset, folder: Path) -> None:
     if _ARCHIVE_NAME.search(parts[-1].name):
-        unpack(parts[-1], folder, top_folder=dataset.folder_pattern or dataset.name, earlier_parts=parts[:-1])
+        top, started = (
+            dataset.folder_pattern or dataset.name,
+            (folder / UNFINISHED / _STARTED).stat().st_mtime,
+        )
+        unpack(parts[-1], folder, top_folder=top, earlier_parts=parts[:-1], keep_before=started)
         return
     with parts[-1].open("rb") as source, publish(folder / parts[-1].name) as target:
         shutil.copyfileobj(source, target)

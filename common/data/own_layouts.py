@@ -16,7 +16,7 @@ from common.data.clips import (
     clean_name,
     listed_names,
 )
-from common.data.tables import MAX_TABLE_BYTES, Table, number, read_table
+from common.data.tables import MAX_TABLE_BYTES, number, read_table
 from common.errors import DcaseError, misspelt, raise_all, some
 from common.files import read_text
 
@@ -32,11 +32,12 @@ SPLIT_WORDS = {
 def own_clips(data: Path) -> list[Clip]:
     meta = data if data.is_file() else data / "meta.csv"
     folder = meta.parent
-    clips = _table_clips(read_table(meta, NAME_COLUMNS), folder) if meta.exists() else _folder_clips(folder)
+    clips = table_clips(meta) if meta.exists() else _folder_clips(folder)
     return _with_listed_splits(clips, folder)
 
 
-def _table_clips(table: Table, folder: Path) -> list[Clip]:
+def table_clips(meta: Path, *, labelled: bool = True) -> list[Clip]:
+    table, folder = read_table(meta, NAME_COLUMNS), meta.parent
     names = listed_names(table, *NAME_COLUMNS)
     absent = [key for key in ("fold", "split", "group") if table.find(key) is None]
     for title in table.header:
@@ -68,7 +69,7 @@ def _table_clips(table: Table, folder: Path) -> list[Clip]:
     return [
         Clip(name, folder / name, label, SPLIT_WORDS.get(split.lower(), ""), fold, group)
         for name, label, split, fold, group in zip(
-            names, table.column(*LABEL_COLUMNS), splits, folds, groups, strict=True
+            names, table.column(*LABEL_COLUMNS) if labelled else blank, splits, folds, groups, strict=True
         )
     ]
 

@@ -1,24 +1,39 @@
 """Folders of isolated sounds and backgrounds, from which corpora are synthesised."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Self
 
 import numpy as np
+from pydantic import model_validator
 
 from common.audio.finding import expand
 from common.audio.reading import load, resample, to_mono
 from common.data.clips import TEST, TRAIN, VALIDATION, Clip
-from common.data.own_layouts import own_clips
+from common.data.own_layouts import own_clips, table_clips
 from common.data.splits import set_aside
 from common.data.survey import survey
 from common.errors import DcaseError, some
+from common.settings import Settings
 
 _ESC_NAME = re.compile(r"\d-(\d+)-[A-Z](-\d+)?")
 _LEVEL_SECONDS = 0.01
 # Frames this far below the loudest, in dB, are not part of a sound.
 _SILENCE = 40
+_LONGEST_SOUND_FILE = 600
+
+
+class Ranges(Settings):
+    """Settings in which each pair is a range to draw from."""
+
+    @model_validator(mode="after")
+    def _ranges_rise(self) -> Self:
+        if falling := [key for key, value in self if isinstance(value, tuple) and value[0] > value[1]]:
+            raise ValueError(f"{falling[0]} is [lowest, highest]")
+        return self
 
 
 def labelled_sources(folder: Path) -> list[Clip]:
@@ -31,7 +46,7 @@ def labelled_sources(folder: Path) -> list[Clip]:
 
 def unlabelled_sources(folder: Path) -> list[Clip]:
     if (folder / "meta.csv").exists():
-        return [replace(clip, label="") for clip in labelled_sources(folder)]
+        return _checked(table_clips(folder / "meta.csv", labelled=False))
     base = folder if folder.is_dir() else folder.parent
     return _checked([Clip(path.relative_to(base).as_posix(), path) for path in expand([folder])])
 
@@ -57,10 +72,29 @@ def read_source(clip: Clip, rate: int, seconds: float, start: float = 0) -> np.n
     return resample(to_mono(signal), own_rate, rate)
 
 
+def read_sound(clip: Clip, rate: int, seconds: float) -> np.ndarray:
+    """An isolated sound: the loudest `seconds` of the file, without the silence at both ends."""
+    samples, length = read_source(clip, rate, _LONGEST_SOUND_FILE), round(seconds * rate)
+    if not samples.any():
+        raise DcaseError(f"{clip.path}: is silent")
+    samples = trimmed(samples, rate)
+    if len(samples) <= length:
+        return samples
+    energy = np.cumsum(np.square(samples), dtype=np.float64)
+    return trimmed(samples[(energy[length:] - energy[:-length]).argmax() :][:length], rate)
+
+
 def trimmed(samples: np.ndarray, rate: int) -> np.ndarray:
     """Without the silence at both ends."""
+    spans = sounding_spans(samples, rate, math.inf)
+    return samples[spans[0][0] : spans[0][1]]
+
+
+def sounding_spans(samples: np.ndarray, rate: int, pause: float) -> list[tuple[int, int]]:
+    """The first and past-the-last sample of each stretch between silences of over `pause` seconds."""
     loud, size = np.flatnonzero(_loud_frames(samples, rate)[1]), round(_LEVEL_SECONDS * rate)
-    return samples[loud[0] * size : (loud[-1] + 1) * size]
+    runs = np.split(loud, np.flatnonzero(np.diff(loud) * _LEVEL_SECONDS > pause) + 1)
+    return [(int(run[0]) * size, min(int(run[-1] + 1) * size, len(samples))) for run in runs]
 
 
 def at_level(samples: np.ndarray, rate: int, decibels: float) -> np.ndarray:

@@ -23,8 +23,18 @@ class DamagedArchive(DcaseError):
     """The archive's own checks failed."""
 
 
-def unpack(archive: Path, folder: Path, *, top_folder: str = "", earlier_parts: Sequence[Path] = ()) -> None:
-    """Unpack into `folder`, leaving out a first path part that matches the pattern `top_folder`."""
+def unpack(
+    archive: Path,
+    folder: Path,
+    *,
+    top_folder: str = "",
+    earlier_parts: Sequence[Path] = (),
+    keep_before: float = 0,
+) -> None:
+    """Unpack into `folder`, leaving out a first path part that matches the pattern `top_folder`.
+
+    Files last changed before the time `keep_before` are the user's, and stay.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     room = min(shutil.disk_usage(folder).free, MAX_UNPACKED_BYTES)
     members = _zip_members(archive, earlier_parts) if archive.suffix == ".zip" else _tar_members(archive)
@@ -37,8 +47,9 @@ def unpack(archive: Path, folder: Path, *, top_folder: str = "", earlier_parts: 
                         f"{archive}: too large to unpack into {folder} (the limits are the free space, "
                         f"{size_text(MAX_UNPACKED_BYTES)} and {MAX_MEMBERS:,} files)"
                     )
-                if parts := _safe_parts(name, top_folder, archive):
-                    with publish(folder.joinpath(*parts), durable=False) as target:
+                path = folder.joinpath(*(parts := _safe_parts(name, top_folder, archive)))
+                if parts and not (path.exists() and path.stat().st_mtime < keep_before):
+                    with publish(path, durable=False) as target:
                         shutil.copyfileobj(source, target, 1 << 20)
                 advance()
     except (zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError) as error:

@@ -1,6 +1,7 @@
 """Energy, as CodeCarbon measures or estimates it, without the network."""
 
 import importlib.util
+import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -55,6 +56,7 @@ def _measuring(folder: Path, stage: str) -> Iterator[None]:
     from codecarbon import OfflineEmissionsTracker
     from codecarbon.output_methods.base_output import OutputMethod
 
+    logging.getLogger("codecarbon").disabled = True
     (folder / ENERGY_FOLDER).mkdir(exist_ok=True)
     tracker = OfflineEmissionsTracker(
         project_name=stage,
@@ -63,7 +65,6 @@ def _measuring(folder: Path, stage: str) -> Iterator[None]:
         output_methods=[OutputMethod.CSV],
         on_csv_write="append",
         allow_multiple_runs=True,
-        log_level="critical",
     )
     ended = threading.Event()
 

@@ -116,7 +116,7 @@ def _complete(
     def fit(fold: Fold) -> None:
         if not run.model_record(fold.name).exists():
             run.metrics_path.unlink(missing_ok=True)
-            say(f"Training {fold.name} on {len(fold.train):,} clips, in {run.folder}")
+            say(f"Training {fold.name} in {run.folder}")
             with meter(run.folder, FINAL if fold is final else TRAINING):
                 run.task.job("training").fit(run, fold)
 

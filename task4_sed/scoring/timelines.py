@@ -73,6 +73,10 @@ class FrameScores:
     def clip(self) -> np.ndarray:
         return np.repeat(np.arange(self.shape[0]), np.diff(self.bounds))
 
+    def by_clip(self) -> list[np.ndarray]:
+        """The arrays that `of_clips` takes."""
+        return np.split(np.vstack([self.onset, self.offset, self.values]).T, self.bounds[1:-1])
+
     def detections(self, threshold: float) -> Events:
         """The runs of frames that score strictly above the threshold."""
         active = self.values > threshold
