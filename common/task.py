@@ -32,6 +32,7 @@ class Task:
     edition_word: str = "edition"
     has_submission: bool = True
     has_synthesis: bool = False
+    has_episodes: bool = False
     score_options: tuple[str, ...] = ()
     predict_options: tuple[str, ...] = ()
 

@@ -15,6 +15,7 @@ from dcasekit.api import (
     validate,
     write_features,
 )
+from dcasekit.sounds import enroll, enrolled, listen, unenroll
 
 __all__ = [
     "DcaseError",
@@ -22,12 +23,16 @@ __all__ = [
     "__version__",
     "demo",
     "download",
+    "enroll",
+    "enrolled",
     "features",
+    "listen",
     "predict",
     "run",
     "score",
     "submit",
     "synth",
+    "unenroll",
     "validate",
     "write_features",
 ]

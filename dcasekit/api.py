@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from common.errors import DcaseError, choose
+from dcasekit.locations import Location, as_path, as_paths, optional_path
 from dcasekit.tasks import TASKS
 
 if TYPE_CHECKING:
@@ -17,8 +18,6 @@ if TYPE_CHECKING:
     from common.features.settings import FrontEnd
     from common.networks.own_file import OwnNetwork
     from common.submission.validation import Verdict
-
-Location = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -45,25 +44,36 @@ def run(
     final: bool = False,
     evaluate: bool = True,
     energy: bool | None = None,
+    shots: int | None = None,
+    openness: str | None = None,
+    trios: bool = False,
 ) -> Result:
-    """Fetch, train, score and write outputs, resuming whatever `out` already holds."""
+    """Fetch, train, score and write outputs, resuming whatever `out` holds. The last three are `osr`'s."""
     from common.runs.pipeline import Request, run_task
+
+    chosen, settings = choose("task", task, TASKS), dict(settings or {})
+    given = {name: value for name, value in (("shots", shots), ("openness", openness)) if value is not None}
+    if given or trios:
+        if not chosen.has_episodes:
+            raise DcaseError(f"{chosen.name} takes no --{next(iter(given), 'trios')}")
+        lists = {name: [value] for name, value in given.items()} | {"sets": ["trios" if trios else "full"]}
+        settings = {f"episodes.{name}": value for name, value in lists.items()} | settings
 
     request = Request(
         edition=edition or dataset,
         system=system,
-        data=_optional_path(data),
+        data=optional_path(data),
         demo=demo,
-        out=_optional_path(out),
+        out=optional_path(out),
         seed=seed,
-        config=_optional_path(config),
-        settings=settings or {},
+        config=optional_path(config),
+        settings=settings,
         network=_own_network(network),
         final=final,
         evaluate=evaluate,
         energy=energy,
     )
-    finished, metrics = run_task(choose("task", task, TASKS), request)
+    finished, metrics = run_task(chosen, request)
     return Result(finished.folder, metrics)
 
 
@@ -76,7 +86,7 @@ def download(
     evaluate: bool = True,
 ) -> list[Path]:
     """Fetch and unpack an edition's datasets, and return their folders."""
-    chosen, root = choose("task", task, TASKS), _optional_path(data)
+    chosen, root = choose("task", task, TASKS), optional_path(data)
     rules, job = chosen.edition(edition or dataset), chosen.job("data")
     folders = [job.fetch_development(rules, root), job.fetch_evaluation(rules, root) if evaluate else None]
     return [folder for folder in folders if folder]
@@ -94,12 +104,12 @@ def score(
 ) -> dict[str, Any]:
     """The official metrics of any system's output. The last three options are Task 4's."""
     chosen = choose("task", task, TASKS)
-    options = {"durations": _optional_path(durations), "bootstrap": bootstrap, "verify": verify}
+    options = {"durations": optional_path(durations), "bootstrap": bootstrap, "verify": verify}
     options = {name: value for name, value in options.items() if value}
     if unused := [name for name in options if name not in chosen.score_options]:
         raise DcaseError(f"{chosen.name} scores take no --{unused[0]}")
     rules = chosen.edition(edition, has_data=True)
-    return chosen.job("metrics").score(rules, _path(reference), _path(estimate), **options)
+    return chosen.job("metrics").score(rules, as_path(reference), as_path(estimate), **options)
 
 
 def predict(
@@ -113,12 +123,12 @@ def predict(
     """A run's prediction for each file in the given files and folders."""
     from common.runs.folder import open_run
 
-    opened = replace(open_run(_path(run), TASKS), own_network=_own_network(network))
-    options = {"threshold": threshold, "labels": _optional_path(labels)}
+    opened = replace(open_run(as_path(run), TASKS), own_network=_own_network(network))
+    options = {"threshold": threshold, "labels": optional_path(labels)}
     options = {name: value for name, value in options.items() if value is not None}
     if unused := [name for name in options if name not in opened.task.predict_options]:
         raise DcaseError(f"{opened.task.name} predictions take no --{unused[0]}")
-    return opened.task.job("outputs").predict_files(opened, _paths(audio), **options)
+    return opened.task.job("outputs").predict_files(opened, as_paths(audio), **options)
 
 
 def synth(
@@ -134,7 +144,7 @@ def synth(
     from common.runs.synthesis import synthesise
 
     chosen = choose("task", task, TASKS)
-    return synthesise(chosen, _path(events), _optional_path(backgrounds), _path(out), settings or {}, seed)
+    return synthesise(chosen, as_path(events), optional_path(backgrounds), as_path(out), settings or {}, seed)
 
 
 def submit(
@@ -149,10 +159,10 @@ def submit(
     from common.submission import package
     from common.submission.team import read_team
 
-    authors = read_team(_path(team))
+    authors = read_team(as_path(team))
     if report:
-        authors = authors.model_copy(update={"report": _path(report)})
-    return package.submit(_paths(runs), authors, _path(out), TASKS, edition)
+        authors = authors.model_copy(update={"report": as_path(report)})
+    return package.submit(as_paths(runs), authors, as_path(out), TASKS, edition)
 
 
 def validate(package: Location, *, edition: str | None = None) -> Verdict:
@@ -160,7 +170,7 @@ def validate(package: Location, *, edition: str | None = None) -> Verdict:
     from common.submission.reading import open_package
     from common.submission.validation import check_package
 
-    with open_package(_path(package)) as opened:
+    with open_package(as_path(package)) as opened:
         return check_package(opened, TASKS, edition and str(edition))
 
 
@@ -170,7 +180,7 @@ def demo(task: str, out: Location = "demo") -> Result:
     from common.submission.team import DEMO_TEAM
 
     chosen = choose("task", task, TASKS)
-    result = run(chosen.name, demo=True, out=_path(out) / chosen.name)
+    result = run(chosen.name, demo=True, out=as_path(out) / chosen.name)
     if chosen.has_submission:
         package.submit([result.folder], DEMO_TEAM, result.folder / "submission.zip", TASKS)
     return result
@@ -185,7 +195,7 @@ def features(kind: str, audio: Location | np.ndarray, rate: int | None = None, *
     if isinstance(audio, str | os.PathLike):
         if rate:
             raise DcaseError(f"a file knows its own rate; to resample it, pass sample_rate={rate}")
-        return features_of_file(_path(audio), front_end)
+        return features_of_file(as_path(audio), front_end)
     if not rate:
         raise DcaseError("an array needs its sampling rate: features(kind, samples, rate)")
     return features_of_signal(as_signal(audio), rate, front_end)
@@ -195,7 +205,7 @@ def write_features(kind: str, audio: Location, out: Location, /, **settings: Any
     """One .npy in `out` for each audio file under `audio`."""
     from common.features import files
 
-    return files.write_features(_path(audio), _path(out), _front_end(kind, settings))
+    return files.write_features(as_path(audio), as_path(out), _front_end(kind, settings))
 
 
 def _front_end(kind: str, settings: Mapping[str, Any]) -> FrontEnd:
@@ -208,18 +218,3 @@ def _own_network(text: str | None) -> OwnNetwork | None:
     from common.networks.own_file import OwnNetwork
 
     return OwnNetwork.parse(text) if text else None
-
-
-def _path(location: Location) -> Path:
-    return Path(location).expanduser()
-
-
-def _optional_path(location: Location | None) -> Path | None:
-    return None if location is None else _path(location)
-
-
-def _paths(locations: Location | Iterable[Location]) -> list[Path]:
-    paths = [_path(locations)] if isinstance(locations, str | os.PathLike) else list(map(_path, locations))
-    if not paths:
-        raise DcaseError("no file or folder was given")
-    return paths

@@ -7,7 +7,7 @@ import typer
 
 from common.console import say
 from common.task import Task
-from dcasekit import api, options
+from dcasekit import api, options, sound_commands
 from dcasekit.text import json_text, listing_text, result_text
 
 Data = Annotated[
@@ -22,6 +22,9 @@ def task_commands(task: Task) -> typer.Typer:
     commands = options.command_group(task.title)
     _add_system_commands(commands, task)
     _add_score_command(commands, task)
+    if task.has_episodes:
+        commands.command()(sound_commands.enroll)
+        commands.command()(sound_commands.listen)
     return commands
 
 
@@ -53,6 +56,9 @@ def _add_score_command(commands: typer.Typer, task: Task) -> None:
 
 
 def _add_system_commands(commands: typer.Typer, task: Task) -> None:
+    def episodes(name: str, summary: str, metavar: str | None = None) -> Any:
+        return typer.Option(f"--{name}", metavar=metavar, help=summary, hidden=not task.has_episodes)
+
     @commands.command()
     def run(
         edition: Edition = None,
@@ -82,6 +88,11 @@ def _add_system_commands(commands: typer.Typer, task: Task) -> None:
                 show_default=False,
             ),
         ] = None,
+        shots: Annotated[int | None, episodes("shots", "Only this many shots.", "1|2|4")] = None,
+        openness: Annotated[
+            str | None, episodes("openness", "Only this openness.", "low|middle|high")
+        ] = None,
+        trios: Annotated[bool, episodes("trios", "The trios in place of the full set.")] = False,
         as_json: options.Json = False,
     ) -> None:
         """Fetch, train, score and write outputs. Run it again to resume."""
@@ -100,6 +111,9 @@ def _add_system_commands(commands: typer.Typer, task: Task) -> None:
                 final=final,
                 evaluate=not no_eval,
                 energy=energy,
+                shots=shots,
+                openness=openness,
+                trios=trios,
             )
         except KeyboardInterrupt:
             say("Stopped. Repeat the command to resume.")

@@ -15,6 +15,14 @@ TASKS = {
             score_options=("durations", "bootstrap", "verify"),
         ),
         Task(
+            "osr",
+            "osr_fsl",
+            "Open-set few-shot alarms: the FSL-OSR benchmark, and your own sounds.",
+            has_submission=False,
+            has_synthesis=True,
+            has_episodes=True,
+        ),
+        Task(
             "classify",
             "clip_classification",
             "Clip classification: ESC, UrbanSound8K, Speech Commands or your own audio.",

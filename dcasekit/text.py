@@ -34,16 +34,20 @@ def listing_text(task: Task, edition_name: str | None, system_name: str | None) 
 
     chosen, summaries = task.edition(edition_name, has_data=True), task.job("systems").SUMMARIES
     editions = task.job("editions").EDITIONS.values()
+    known = task.job("systems").systems(chosen)
     lines = [
         f"{task.edition_word}s",
         columns([[f"  {each.name}", each.title, _size(each)] for each in editions]),
     ]
-    for name, system in (
-        preset(task, chosen, name) for name in ([system_name] if system_name else summaries)
-    ):
+    for name, system in (preset(task, chosen, name) for name in ([system_name] if system_name else known)):
         default = " (default)" if name == chosen.default_system else ""
         lines += ["", f"system {name}{default} for {task.edition_word} {chosen.name}: {summaries[name]}"]
         lines += [f"  {key}={_value_text(value)}" for key, value in flatten(system.plain())]
+    lines += [
+        f"\nsystem {name}, for another {task.edition_word}: {text}"
+        for name, text in summaries.items()
+        if name not in known and not system_name
+    ]
     return "\n".join(lines)
 
 

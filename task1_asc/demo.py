@@ -18,6 +18,7 @@ _TRAINING_PLACES, _TEST_PLACES, _EVALUATION_CLIPS = 4, 2, 12
 def settings(system: Classifier) -> dict[str, Any]:
     """The layers and input stay as they are. So few steps need no dropout, and quick statistics."""
     network = {key: 0 for key in system.network.plain() if key.endswith("dropout")} | {"momentum": 0.7}
+    network |= {"epochs": 10} if "epochs" in system.network.plain() else {}
     return {"training": {"epochs": 10, "batch_size": 10, "learning_rate": 0.003}, "network": network}
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from common.classification.perceptrons import Autoencoder, until_loss_settles
 from common.classification.system import Classifier
 from common.features.presets import scene_mel, task1_2019_mel
 from common.features.settings import Gammatone
@@ -13,6 +14,7 @@ SUMMARIES = {
     "baseline": "the organisers' 2019 CNN on 40 log-mel bands",
     "vgg": "VGG-style CNN; network.width is 16, 32 or 64 in the report",
     "se-resnet": "residual squeeze-excitation CNN; network.block picks one of six blocks",
+    "autoencoder": "an MLP on a convolutional autoencoder, for the open set; see network.semi_supervised",
 }
 
 
@@ -29,7 +31,7 @@ def systems(edition: SceneEdition) -> dict[str, Classifier]:
     as_reported = edition.year == 2020
     # Without the dense layer, and at half the width, the networks fit the size limit.
     slim: dict[str, Any] = {"width": 16, "head": "mean"} if edition.max_kilobytes else {}
-    return {
+    chosen: dict[str, Classifier] = {
         "baseline": Classifier[BaselineCnn](
             features=task1_2019_mel(rate),
             network=BaselineCnn(),
@@ -47,6 +49,12 @@ def systems(edition: SceneEdition) -> dict[str, Classifier]:
             **shared,
         ),
     }
+    if edition.open_set:
+        training = until_loss_settles(watch="validation", validation_share=0.15)
+        chosen["autoencoder"] = Classifier[Autoencoder](
+            features=mel, network=Autoencoder(), training=training, **shared
+        )
+    return chosen
 
 
 def _until_plateau(epochs: int, halve: int, stop: int) -> Training:

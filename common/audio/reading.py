@@ -15,6 +15,7 @@ from common.errors import DcaseError
 # A whole recording in memory: 69 minutes of 48 kHz stereo.
 MAX_SAMPLES = 400_000_000
 _BLOCK_FRAMES = 1 << 18
+_MOST_CHANNELS = 64
 _SHORT_DATA_CHUNK = re.compile(r"^\s*(?:data|SSND) : (\d+) \(should be (\d+)\)", re.MULTILINE)
 # Programs that write to a pipe cannot know the size and claim about 2 or 4 GiB.
 _UNKNOWN_SIZE = 0x7FFF0000
@@ -51,12 +52,22 @@ def load(path: Path, start: int = 0, frames: int | None = None) -> tuple[np.ndar
         return _read(sound, frames, path).T, sound.samplerate
 
 
-def as_signal(samples: np.ndarray) -> np.ndarray:
-    """A caller's array, (samples,) or (channels, samples), checked and in the toolkit's form."""
+def blocks(path: Path) -> Iterator[np.ndarray]:
+    """A signal of any length, piece by piece."""
+    with _opened(path) as sound:
+        for start in range(0, sound.frames, _BLOCK_FRAMES):
+            yield _read(sound, min(_BLOCK_FRAMES, sound.frames - start), path).T
+
+
+def as_signal(samples: np.ndarray, *, may_be_short: bool = False) -> np.ndarray:
+    """A caller's array, (samples,) or (channels, samples), checked and in the toolkit's form.
+
+    More channels than samples are taken for swapped axes, unless it `may_be_short`, as a stream's block is.
+    """
     signal = np.atleast_2d(samples)
     if signal.dtype.kind != "f":
         raise DcaseError(f"samples must be floats between -1 and 1, not {signal.dtype}")
-    if signal.ndim > 2 or not 0 < len(signal) <= signal.shape[1]:
+    if signal.ndim > 2 or not 0 < len(signal) <= max(signal.shape[1], _MOST_CHANNELS * may_be_short):
         raise DcaseError(f"expected shape (samples,) or (channels, samples), got {np.shape(samples)}")
     if not np.isfinite(signal).all():
         raise DcaseError("the samples hold NaN or infinite values")

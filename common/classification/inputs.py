@@ -78,6 +78,11 @@ class Windows:
         frames = max(1, round((self.system.duration or 0) * new_rate) // hop)
         return image.take(np.arange(frames), axis=1, mode="clip")
 
+    def targets(self, classes: Sequence[str]) -> np.ndarray:
+        """(windows, classes). An `unknown` clip matches no class, so its target is all zeros."""
+        labels = np.array([clip.label for clip in self.clips])[self.owners]
+        return (labels[:, None] == np.array(classes)).astype(np.float32)
+
     def per_clip(self, scores: np.ndarray) -> np.ndarray:
         """The mean of each clip's windows' scores."""
         firsts = np.flatnonzero(np.diff(self.owners, prepend=-1))

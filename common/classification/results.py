@@ -53,8 +53,10 @@ def write_development(run: Run, folds: Sequence[Fold], label_column: str) -> dic
     return development_metrics([run])
 
 
-def predict_files(run: Run, inputs: Sequence[Path]) -> list[dict[str, Any]]:
+def predict_files(run: Run, inputs: Sequence[Path], models: Sequence[str] = ()) -> list[dict[str, Any]]:
     """A label and every class's probability for each file."""
+    from common.classification.training import predict
+
     features = run.system.features
     if isinstance(features, Arrays):
         paths = expand(inputs, [".npy"])
@@ -64,7 +66,7 @@ def predict_files(run: Run, inputs: Sequence[Path]) -> list[dict[str, Any]]:
         clips = probed_clips(inputs)
         require_channels(features, clips)
     run = run.with_model_at_hand("features")
-    scores = run.task.job("training").predict(run, run.best_models(), clips, cache=False)["probabilities"]
+    scores = predict(run, models or run.best_models(), clips, cache=False)["probabilities"]
     labels = decide(scores, run.classes, run.system.unknown_threshold).tolist()
     return [
         {"filename": clip.id, "label": label, "probabilities": dict(zip(run.classes, row, strict=True))}

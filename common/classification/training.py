@@ -26,9 +26,7 @@ def fit(run: Run, fold: Fold) -> None:
     start_afresh(run.seed)
     network = build_network(run, rows.shape)
     model = Model(network, Scaler.fit(rows.batches(_SCORING_BATCH), system.scaling), rows.shape)
-    # An `unknown` clip matches no class, so its target is all zeros.
-    labels = np.array([clip.label for clip in fold.train])[windows.owners]
-    targets = (labels[:, None] == np.array(run.classes)).astype(np.float32)
+    targets = windows.targets(run.classes)
     changes = system.augmentation
 
     def assemble(numbers: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

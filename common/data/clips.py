@@ -17,7 +17,7 @@ MISSING = "missing"
 # In an open set, the label of a clip that belongs to no class.
 UNKNOWN = "unknown"
 NAME_COLUMNS = ("filename", "slice_file_name")
-LABEL_COLUMNS = ("label", "scene_label", "category", "class", "event_label")
+LABEL_COLUMNS = ("label", "scene_label", "category", "class", "event_label", "target")
 
 
 class Event(NamedTuple):

@@ -49,5 +49,11 @@ def warn_of_leaks(clips: Sequence[Clip]) -> None:
         warn(f"one group, or copies of one file, on both sides inflates the score: {some(leaks, 3)}")
 
 
+def copies_in(clips: Sequence[Clip]) -> list[str]:
+    """Each clip that has the content of an earlier one, named with it."""
+    first: dict[str, Clip] = {}
+    return [f"{first[c.digest].id} and {c.id}" for c in clips if first.setdefault(c.digest, c) is not c]
+
+
 def _group(clip: Clip) -> str:
     return clip.group or clip.digest or clip.id

@@ -6,8 +6,8 @@ from typing import Any
 from common.networks.backend import keras, layers, ops
 from common.networks.macs import NORMALISING_MACS
 
-# Up to this many values a patch, the patches' covariance costs less than the output's statistics.
-_NARROW_PATCH = 64
+# With so few values a patch and so many filters, the patches' covariance costs less than the output's.
+_NARROW_PATCH, _WIDE_OUTPUT = 64, 16
 
 
 class NormalisedConv(layers.Layer):
@@ -38,7 +38,10 @@ class NormalisedConv(layers.Layer):
         kernel, norm = self.conv.kernel, self.norm
         if not (training and self.trainable):
             scale, shift = self._affine(norm.moving_mean, norm.moving_variance)
-        elif kernel.shape[0] * kernel.shape[1] * kernel.shape[2] <= _NARROW_PATCH:
+        elif (
+            kernel.shape[0] * kernel.shape[1] * kernel.shape[2] <= _NARROW_PATCH
+            and kernel.shape[3] >= _WIDE_OUTPUT
+        ):
             scale, shift = self._learn(*self._moments_from_patches(images))
         else:
             raw = ops.conv(images, kernel, padding="same")

@@ -17,9 +17,12 @@ from common.networks.own_file import OwnNetwork
 from common.runs.demo import demo_data
 from common.runs.energy import TEST, TRAINING, Meter, energy_meter, kilowatt_hours
 from common.runs.folder import FINAL, RECORD, Run, claimed, preset, require_run_or_empty
+from common.runs.synthesis import RECIPE_FILE
 from common.settings import Settings, changed
 from common.task import Edition, Task
 
+_MOST_FOLDS_ANNOUNCED = 20
+_SYNTHETIC_NOTE = "synthetic corpus from `dcase synth`: not comparable with published figures"
 _FINAL_NOTE = "a final model, trained on all clips, makes the predictions; these figures are from before it"
 
 
@@ -56,7 +59,8 @@ def run_task(task: Task, request: Request) -> tuple[Run, dict[str, Any]]:
         _check_before_fetching(request.out, edition, data)
 
     job = task.job("data")
-    clips = job.index(edition, job.fetch_development(edition, data))
+    folder = job.fetch_development(edition, data)
+    clips = job.index(edition, folder)
     evaluation_folder = job.fetch_evaluation(edition, data) if request.evaluate else None
     system, clips = job.prepare(edition, asked, clips)
     evaluation = job.evaluation_clips(system, evaluation_folder) if evaluation_folder else []
@@ -86,7 +90,7 @@ def run_task(task: Task, request: Request) -> tuple[Run, dict[str, Any]]:
         final = Fold(FINAL, [clip for clip in clips if clip.split != MISSING]) if request.final else None
         _complete(run, folds, final, evaluation, meter)
         if not run.metrics_path.exists():
-            _conclude(run, folds, clips)
+            _conclude(run, folds, clips, is_synthetic=(folder / RECIPE_FILE).exists())
         return run, read_json(run.metrics_path)
 
 
@@ -116,7 +120,8 @@ def _complete(
     def fit(fold: Fold) -> None:
         if not run.model_record(fold.name).exists():
             run.metrics_path.unlink(missing_ok=True)
-            say(f"Training {fold.name} in {run.folder}")
+            if len(folds) <= _MOST_FOLDS_ANNOUNCED or fold is folds[0]:
+                say(f"Training {fold.name} in {run.folder}")
             with meter(run.folder, FINAL if fold is final else TRAINING):
                 run.task.job("training").fit(run, fold)
 
@@ -137,8 +142,9 @@ def _complete(
             run.metrics_path.unlink(missing_ok=True)
 
 
-def _conclude(run: Run, folds: Sequence[Fold], clips: Sequence[Clip]) -> None:
+def _conclude(run: Run, folds: Sequence[Fold], clips: Sequence[Clip], *, is_synthetic: bool) -> None:
     metrics = run.task.job("outputs").write_development(run, folds)
+    notes = run.notes() + [_SYNTHETIC_NOTE] * is_synthetic + metrics.get("notes", [])
     about = {
         "task": run.task.name,
         "edition": run.edition.name,
@@ -146,7 +152,7 @@ def _conclude(run: Run, folds: Sequence[Fold], clips: Sequence[Clip]) -> None:
         "seed": run.seed,
         "parameters": read_json(run.model_record(run.folds[0]))["parameters"],
         "coverage": dict(Counter(clip.split or "cross-validation" for clip in clips)),
-        "notes": run.notes() + metrics.get("notes", []) + [_FINAL_NOTE] * (run.best_models() == (FINAL,)),
+        "notes": notes + [_FINAL_NOTE] * (run.best_models() == (FINAL,)),
     }
     if energy := kilowatt_hours(run.folder):
         about["energy_kwh"] = energy

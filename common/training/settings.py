@@ -21,7 +21,7 @@ VARIATION_NAMES = {
 
 
 class Training(Settings):
-    """Adam with decoupled weight decay. Patience counts epochs without a better validation score."""
+    """Adam with decoupled weight decay. Patience counts epochs without a better value of `watch`."""
 
     epochs: PositiveInt
     batch_size: PositiveInt = 32
@@ -34,12 +34,14 @@ class Training(Settings):
     min_learning_rate: NonNegativeFloat = 1e-6
     stop_patience: PositiveInt | None = None
     keep: Literal["best", "last"] = "best"
+    watch: Literal["validation", "loss"] = "validation"
     validation_share: float = Field(0, ge=0, le=0.5)
     xla: bool | Literal["auto"] = "auto"
 
     @property
     def needs_validation(self) -> bool:
-        return self.keep == "best" or self.schedule == "plateau" or self.stop_patience is not None
+        is_watched = self.keep == "best" or self.schedule == "plateau" or self.stop_patience is not None
+        return is_watched and self.watch == "validation"
 
     def rate_factor(self, elapsed: float) -> float:
         """The share of the epoch's rate to use when `elapsed` of all steps are done."""

@@ -112,11 +112,13 @@ def train(
             history.loss.append(loss)
             history.learning_rate.append(rate)
             note = f"epoch {epoch + 1}/{epochs}, loss {loss:.3f}"
-            if validate:
+            if settings.watch == "loss":
+                history.validation.append(-loss)
+            elif validate:
                 history.validation.append(validate())
                 note += f", validation {history.validation[-1]:.3f}"
-                if settings.keep == "best" and history.epochs_since_best == 0:
-                    best = snapshot(model.weights, "best/")
+            if history.validation and settings.keep == "best" and history.epochs_since_best == 0:
+                best = snapshot(model.weights, "best/")
             advance(0, note)
             if time.monotonic() - saved_at >= SECONDS_BETWEEN_CHECKPOINTS:
                 write_arrays(

@@ -1,0 +1,150 @@
+"""Training an encoder, where it learns, and then a classifier on its codes. Built once, for any number of fits."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from common.classification.perceptrons import Autoencoder, Shape, joined
+from common.classification.system import Classifier
+from common.files import read_arrays, write_arrays
+from common.networks.backend import keras, layers, ops
+from common.networks.weights import restore, snapshot
+from common.training.settings import Training
+from common.training.trainer import Batches, History, compile_for_training, shuffled_batches, train
+
+_SCORING_BATCH = 64
+
+
+@dataclass(frozen=True)
+class Examples:
+    """`read(row numbers)` gives scaled images; `targets` is (rows, classes)."""
+
+    read: Callable[[np.ndarray], np.ndarray]
+    targets: np.ndarray
+
+
+class Stages:
+    """`network` takes images and gives probabilities. With an `own_network`, that is the only stage."""
+
+    def __init__(self, system: Classifier, shape: Shape, classes: int, own_network: Any = None) -> None:
+        settings, self._training, self._autoencoder = system.network, system.training, None
+        if own_network:
+            self._encoder, head = None, own_network
+        else:
+            self._encoder, logits = settings.encoder(shape), settings.head(settings.code_size(shape), classes)
+            head = keras.Model(logits.input, layers.Activation("sigmoid")(logits.output))
+        self.network = joined(self._encoder, head) if self._encoder else head
+        self._head = _Reusable(head, "binary_crossentropy", self._training)
+        if self._encoder and isinstance(settings, Autoencoder):
+            schedule = self._training.model_copy(update={"epochs": settings.epochs})
+            self._autoencoder = _Reusable(
+                _Reconstruction(self._encoder, settings, shape, classes), None, schedule
+            )
+
+    def fit(self, examples: Examples, validation: Examples | None, seed: int, scratch: Path) -> History:
+        """From fresh weights. What a killed call left in the folder `scratch` is carried on."""
+        if self._autoencoder and self._encoder:
+            if (encoder_file := scratch / "encoder.npz").exists():
+                restore(self._encoder.weights, read_arrays(encoder_file), encoder_file)
+            else:
+                self._autoencoder.fit(examples, validation, seed, scratch / "autoencoder.npz")
+                write_arrays(encoder_file, snapshot(self._encoder.weights))
+        coded = self._coded(examples), validation and self._coded(validation)
+        return self._head.fit(*coded, seed, scratch / "checkpoint.npz")
+
+    def scores(self, read: Callable[[np.ndarray], np.ndarray], count: int) -> np.ndarray:
+        return _applied(self.network, read, count)
+
+    def _coded(self, examples: Examples) -> Examples:
+        if not self._encoder:
+            return examples
+        return Examples(
+            _applied(self._encoder, examples.read, len(examples.targets)).__getitem__, examples.targets
+        )
+
+
+class _Reconstruction(keras.Model):
+    """The autoencoder with its loss. It is given the images and their class targets."""
+
+    def __init__(self, encoder: Any, settings: Autoencoder, shape: Shape, classes: int) -> None:
+        super().__init__()
+        self.encoder, self.decoder = encoder, settings.decoder(shape)
+        codes = keras.Input((settings.bottleneck,))
+        self.classifier = (
+            keras.Model(codes, layers.Dense(classes)(codes)) if settings.semi_supervised else None
+        )
+        self.built = True
+
+    def call(self, images: Any, training: bool = False) -> list[Any]:
+        codes = self.encoder(images, training=training)
+        return [
+            self.decoder(codes, training=training),
+            *([self.classifier(codes)] if self.classifier else []),
+        ]
+
+    def compute_loss(
+        self, x: Any, y: Any, y_pred: Any, sample_weight: Any = None, training: bool = True
+    ) -> Any:
+        rebuilt, *logits = y_pred
+        error = ops.mean(ops.square(rebuilt - x[:, : rebuilt.shape[1], : rebuilt.shape[2]]))
+        return (
+            (error + ops.mean(ops.binary_crossentropy(y, logits[0], from_logits=True))) / 2
+            if logits
+            else error
+        )
+
+
+class _Reusable:
+    """A compiled model that each fit starts afresh, without tracing it again."""
+
+    def __init__(self, model: Any, loss: str | None, settings: Training) -> None:
+        compile_for_training(model, loss, settings)
+        self._model, self._settings = model, settings
+        self._blank = [
+            (each, np.array(each.numpy())) for each in (*model.variables, *model.optimizer.variables)
+        ]
+
+    def fit(self, examples: Examples, validation: Examples | None, seed: int, checkpoint: Path) -> History:
+        self._reset(np.random.default_rng(seed))
+        batches = Batches(
+            lambda rng: shuffled_batches(len(examples.targets), self._settings.batch_size, rng),
+            lambda rows, rng: (examples.read(rows), examples.targets[rows]),
+        )
+        validate = (lambda: -self._loss(validation)) if validation else None
+        return train(
+            self._model, batches, self._settings, checkpoint=checkpoint, seed=seed, validate=validate
+        )
+
+    def _reset(self, rng: np.random.Generator) -> None:
+        """Kernels are drawn as Keras draws them by default, and dropout gets a new seed."""
+        own = {id(variable) for variable in self._model.variables}
+        for variable, value in self._blank:
+            if id(variable) in own and variable.name == "kernel":
+                limit = np.sqrt(6 / (np.prod(value.shape[:-2]) * sum(value.shape[-2:])))
+                value = (2 * rng.random(value.shape, np.float32) - 1) * np.float32(limit)
+            elif variable.name == "seed_generator_state":
+                value = np.array([rng.integers(2**31), 0], value.dtype)
+            variable.assign(value)
+
+    def _loss(self, examples: Examples) -> float:
+        total = 0.0
+        for rows in _in_batches(len(examples.targets)):
+            self._model.reset_metrics()
+            total += (
+                len(rows)
+                * self._model.test_on_batch(examples.read(rows), examples.targets[rows], return_dict=True)[
+                    "loss"
+                ]
+            )
+        return total / len(examples.targets)
+
+
+def _in_batches(count: int) -> list[np.ndarray]:
+    return np.array_split(np.arange(count), range(_SCORING_BATCH, count, _SCORING_BATCH))
+
+
+def _applied(model: Any, read: Callable[[np.ndarray], np.ndarray], count: int) -> np.ndarray:
+    return np.concatenate([model.predict_on_batch(read(rows)) for rows in _in_batches(count)])

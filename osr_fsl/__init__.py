@@ -1,0 +1,1 @@
+"""Open-set, few-shot recognition of alarms."""

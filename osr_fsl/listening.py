@@ -1,0 +1,79 @@
+"""Finding enrolled sounds in a stream of audio, in constant memory."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from common.features.mel import log_mel
+from osr_fsl.matcher import Recogniser
+from osr_fsl.protocol import ACCEPTED
+from osr_fsl.salience import FRAME_SECONDS, MEL, RATE, noise_floor, salience, smoothed
+from osr_fsl.templates import LONGEST_FRAMES
+
+_BLOCK_FRAMES = 8
+_FLOOR_FRAMES = 96
+# A match is reported once nothing better has come for this long.
+_PATIENCE_FRAMES = 8
+_UNPADDED = MEL.model_copy(update={"framing": "unpadded"})
+
+
+@dataclass(frozen=True)
+class Detection:
+    """Times are seconds from the start of the stream. A `score` is from 0.5, the threshold, to 1."""
+
+    onset: float
+    offset: float
+    label: str
+    score: float
+
+
+def listen(stream: Iterable[np.ndarray], names: Sequence[str], recogniser: Recogniser) -> Iterator[Detection]:
+    """Each sound in turn, about a second after it ends. One that goes on is reported again and again."""
+    pending, quiet_until, end = dict[str, tuple[int, Detection]](), dict[str, float](), 0
+    for end, heard, picture in _pictures(stream):
+        scores = recogniser.latest(picture, _BLOCK_FRAMES)
+        for row, number in np.argwhere(scores >= ACCEPTED).tolist():
+            frame, name = end - _BLOCK_FRAMES + row + 1, names[number]
+            onset, offset = np.clip(recogniser.span_ending_at(number, frame), 0, heard) * FRAME_SECONDS
+            found = Detection(round(onset, 3), round(offset, 3), name, float(scores[row, number]))
+            is_new = (onset + offset) / 2 > quiet_until.get(name, -1)
+            if is_new and (name not in pending or found.score > pending[name][1].score):
+                pending[name] = frame, found
+        for name in [name for name, (frame, _) in pending.items() if end - frame >= _PATIENCE_FRAMES]:
+            quiet_until[name] = pending[name][1].offset
+            yield pending.pop(name)[1]
+    yield from (found for _, found in pending.values())
+
+
+def _pictures(stream: Iterable[np.ndarray]) -> Iterator[tuple[int, int, np.ndarray]]:
+    """After each block: the frames so far, how many of them were heard, and the latest ones' salience."""
+    length, end = LONGEST_FRAMES + _BLOCK_FRAMES, 0
+    powers, picture, heard = (
+        np.zeros((0, MEL.n_mels), np.float32),
+        np.zeros((length, MEL.n_mels), np.float32),
+        0,
+    )
+    for block in _frame_blocks(stream):
+        powers, end, heard = np.r_[powers, block][-_FLOOR_FRAMES:], end + _BLOCK_FRAMES, heard + len(block)
+        smooth = smoothed(powers)
+        latest = salience(smooth[-(length - end + heard) :], noise_floor(smooth))
+        picture = np.pad(latest, ((length - len(latest) - end + heard, end - heard), (0, 0)))
+        yield end, heard, picture
+    # A sound may be cut off by the end of the stream.
+    for _ in range(LONGEST_FRAMES // 2 // _BLOCK_FRAMES):
+        picture, end = np.pad(picture[_BLOCK_FRAMES:], ((0, _BLOCK_FRAMES), (0, 0))), end + _BLOCK_FRAMES
+        yield end, heard, picture
+
+
+def _frame_blocks(stream: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+    """Band powers, the same however the stream is cut up. Only the last block can be short."""
+    hop, waiting = MEL.hop_length, np.zeros(MEL.n_fft // 2, np.float32)
+    needed = MEL.n_fft + (_BLOCK_FRAMES - 1) * hop
+    for samples in stream:
+        waiting = np.r_[waiting, samples]
+        while len(waiting) >= needed:
+            yield log_mel(waiting[:needed], RATE, _UNPADDED)
+            waiting = waiting[_BLOCK_FRAMES * hop :]
+    if len(waiting) >= MEL.n_fft:
+        yield log_mel(waiting, RATE, _UNPADDED)

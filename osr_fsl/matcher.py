@@ -1,0 +1,85 @@
+"""Recognising a sound from one recording of it, with a threshold that this recording alone sets."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.fft
+
+from common.audio.rooms import Room, coloured_noise
+from common.data.sources import at_level
+from osr_fsl.protocol import ACCEPTED
+from osr_fsl.salience import MEL, RATE, clip_salience
+from osr_fsl.templates import Bank, Template
+
+_COPIES, _COPY_SNR, _COPY_RT60 = 6, (0, 20), (0.2, 0.8)
+_BASE_THRESHOLD, _COPY_WEIGHT, _LOWEST_THRESHOLD = 0.22, 0.3, 0.32
+# Noise alone gives a template of a smaller norm than this.
+_DISTINCT_NORM = 5
+
+
+@dataclass(frozen=True)
+class Shot:
+    template: Template
+    threshold: float
+
+    @classmethod
+    def of(cls, samples: np.ndarray) -> "Shot":
+        """The better the recording still matches itself in other rooms and noise, the more a match must score."""
+        template, (responses, noises) = Template.of(clip_salience(samples)), _disturbances()
+        # Only the sound and a second on each side, where the noise floor shows.
+        start = max(0, template.start * MEL.hop_length - RATE)
+        samples = samples[start:][: (template.span[1] - template.span[0]) * MEL.hop_length + 2 * RATE]
+        copies = scipy.fft.irfft(scipy.fft.rfft(samples, noises.shape[1]) * responses, noises.shape[1])
+        bank, length = Bank([template]), len(samples)
+        scores = [
+            bank.best(clip_salience(at_level(copy[:length], RATE, 0) + noise[:length]))[0]
+            for copy, noise in zip(copies, noises, strict=True)
+        ]
+        return cls(template, max(_BASE_THRESHOLD + _COPY_WEIGHT * float(np.mean(scores)), _LOWEST_THRESHOLD))
+
+    @property
+    def is_distinct(self) -> bool:
+        return self.template.clarity >= _DISTINCT_NORM
+
+
+class Recogniser:
+    """Scores are from 0 to 1, a column a shot, and shifted so that each shot's threshold is `ACCEPTED`."""
+
+    def __init__(self, shots: Sequence[Shot]) -> None:
+        self._templates = [shot.template for shot in shots]
+        self._bank, self._thresholds = (
+            Bank(self._templates),
+            np.array([s.threshold for s in shots], np.float32),
+        )
+
+    def best(self, salience: np.ndarray) -> np.ndarray:
+        """Of a whole clip."""
+        return self._shifted(self._bank.best(salience))
+
+    def latest(self, salience: np.ndarray, frames: int) -> np.ndarray:
+        """Of the windows that end in each of the last `frames` frames."""
+        return self._shifted(self._bank.latest(salience, frames))
+
+    def span_ending_at(self, shot: int, end: int) -> tuple[int, int]:
+        """The sound's frames, if the shot's window ends just before the frame `end`."""
+        template = self._templates[shot]
+        return end - len(template.image) + template.span[0], end - len(template.image) + template.span[1]
+
+    def _shifted(self, correlations: np.ndarray) -> np.ndarray:
+        # Squashed, not clipped, so that the best of two clear matches stays the best.
+        return ACCEPTED + np.tanh(2 * (correlations - self._thresholds)) / 2
+
+
+@functools.cache
+def _disturbances() -> tuple[np.ndarray, np.ndarray]:
+    """The spectra of some rooms' responses, and a noise for each. Fixed, so a recording has one threshold."""
+    rng, size = np.random.default_rng(0), 8 * RATE
+    rooms = [Room.random((rt60, rt60), rng) for rt60 in rng.permutation(np.linspace(*_COPY_RT60, _COPIES))]
+    responses = [scipy.fft.rfft(room.response(room.random_place(rng), RATE, rng), size) for room in rooms]
+    noises = [
+        coloured_noise(size, RATE, rng) * np.float32(10 ** (-snr / 20))
+        for snr in np.linspace(*_COPY_SNR, _COPIES)
+    ]
+    return np.stack(responses), np.stack(noises)
