@@ -14,7 +14,7 @@ DEPTHS = ("", "*/", "*/*/")
 FSL_OSR = Dataset(
     OFFICIAL,
     (),
-    tuple((f"{depth}{PATTERNS}/*/*", f"{depth}{UNWANTED}/*/*") for depth in DEPTHS),
+    tuple((f"{one}{PATTERNS}/*/*", f"{other}{UNWANTED}/*/*") for one in DEPTHS for other in DEPTHS),
     "CC BY 4.0",
     "Naranjo-Alcazar et al., arXiv:2002.11561",
     record_url=f"{ZENODO}/api/records/3689288",

@@ -1,7 +1,7 @@
 """Finding enrolled sounds in a stream of audio, in constant memory."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,6 +15,7 @@ _BLOCK_FRAMES = 8
 _FLOOR_FRAMES = 96
 # A match is reported once nothing better has come for this long.
 _PATIENCE_FRAMES = 8
+_SAME_START_SECONDS = 0.25
 _UNPADDED = MEL.model_copy(update={"framing": "unpadded"})
 
 
@@ -29,25 +30,29 @@ class Detection:
 
 
 def listen(stream: Iterable[np.ndarray], names: Sequence[str], recogniser: Recogniser) -> Iterator[Detection]:
-    """Each sound in turn, about a second after it ends. One that goes on is reported again and again."""
-    pending, quiet_until, end = dict[str, tuple[int, Detection]](), dict[str, float](), 0
-    for end, heard, picture in _pictures(stream):
+    """Each sound, a second or so after enough of it was heard. One that goes on is reported again and again."""
+    pending, reported = dict[str, tuple[int, Detection]](), dict[str, Detection]()
+    for end, picture in _pictures(stream):
         scores = recogniser.latest(picture, _BLOCK_FRAMES)
-        for row, number in np.argwhere(scores >= ACCEPTED).tolist():
-            frame, name = end - _BLOCK_FRAMES + row + 1, names[number]
-            onset, offset = np.clip(recogniser.span_ending_at(number, frame), 0, heard) * FRAME_SECONDS
-            found = Detection(round(onset, 3), round(offset, 3), name, float(scores[row, number]))
-            is_new = (onset + offset) / 2 > quiet_until.get(name, -1)
-            if is_new and (name not in pending or found.score > pending[name][1].score):
-                pending[name] = frame, found
+        for row, shot in np.argwhere(scores >= ACCEPTED).tolist():
+            later, name = _BLOCK_FRAMES - 1 - row, names[shot]
+            spans = recogniser.heard_frames(shot, picture[: len(picture) - later])
+            onset, offset = (round(max(0, end - later - back) * FRAME_SECONDS, 3) for back in spans)
+            found = Detection(onset, offset, name, float(scores[row, shot]))
+            if name in reported and onset < reported[name].offset:
+                # More of what was reported. A later start does not prolong it, or an alarm would be told once.
+                if onset < reported[name].onset + _SAME_START_SECONDS:
+                    reported[name] = replace(reported[name], offset=max(offset, reported[name].offset))
+            elif name not in pending or found.score > pending[name][1].score:
+                pending[name] = end - later, found
         for name in [name for name, (frame, _) in pending.items() if end - frame >= _PATIENCE_FRAMES]:
-            quiet_until[name] = pending[name][1].offset
-            yield pending.pop(name)[1]
+            reported[name] = pending.pop(name)[1]
+            yield reported[name]
     yield from (found for _, found in pending.values())
 
 
-def _pictures(stream: Iterable[np.ndarray]) -> Iterator[tuple[int, int, np.ndarray]]:
-    """After each block: the frames so far, how many of them were heard, and the latest ones' salience."""
+def _pictures(stream: Iterable[np.ndarray]) -> Iterator[tuple[int, np.ndarray]]:
+    """After each block: the number of frames so far, and the latest ones' salience."""
     length, end = LONGEST_FRAMES + _BLOCK_FRAMES, 0
     powers, picture, heard = (
         np.zeros((0, MEL.n_mels), np.float32),
@@ -59,11 +64,11 @@ def _pictures(stream: Iterable[np.ndarray]) -> Iterator[tuple[int, int, np.ndarr
         smooth = smoothed(powers)
         latest = salience(smooth[-(length - end + heard) :], noise_floor(smooth))
         picture = np.pad(latest, ((length - len(latest) - end + heard, end - heard), (0, 0)))
-        yield end, heard, picture
+        yield end, picture
     # A sound may be cut off by the end of the stream.
     for _ in range(LONGEST_FRAMES // 2 // _BLOCK_FRAMES):
         picture, end = np.pad(picture[_BLOCK_FRAMES:], ((0, _BLOCK_FRAMES), (0, 0))), end + _BLOCK_FRAMES
-        yield end, heard, picture
+        yield end, picture
 
 
 def _frame_blocks(stream: Iterable[np.ndarray]) -> Iterator[np.ndarray]:

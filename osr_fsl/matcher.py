@@ -17,6 +17,8 @@ _COPIES, _COPY_SNR, _COPY_RT60 = 6, (0, 20), (0.2, 0.8)
 _BASE_THRESHOLD, _COPY_WEIGHT, _LOWEST_THRESHOLD = 0.22, 0.3, 0.32
 # Noise alone gives a template of a smaller norm than this.
 _DISTINCT_NORM = 5
+# A frame counts as heard if it adds this much of the best frame's share to the match.
+_HEARD_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -62,10 +64,12 @@ class Recogniser:
         """Of the windows that end in each of the last `frames` frames."""
         return self._shifted(self._bank.latest(salience, frames))
 
-    def span_ending_at(self, shot: int, end: int) -> tuple[int, int]:
-        """The sound's frames, if the shot's window ends just before the frame `end`."""
-        template = self._templates[shot]
-        return end - len(template.image) + template.span[0], end - len(template.image) + template.span[1]
+    def heard_frames(self, shot: int, salience: np.ndarray) -> tuple[int, int]:
+        """How many frames before the end of `salience` the part that matches the shot starts and stops."""
+        image = self._templates[shot].image
+        shares = np.maximum(image * salience[-len(image) :], 0).sum(axis=1)
+        first, last = np.flatnonzero(shares >= _HEARD_SHARE * shares.max())[[0, -1]].tolist()
+        return len(image) - first, len(image) - last - 1
 
     def _shifted(self, correlations: np.ndarray) -> np.ndarray:
         # Squashed, not clipped, so that the best of two clear matches stays the best.

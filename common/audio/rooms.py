@@ -38,12 +38,12 @@ class Room:
         vectors = cells * self.size + np.where(cells % 2, self.size - source, source) - self.microphone
         distances = np.maximum(np.linalg.norm(vectors, axis=1), 0.1)
         surface = 2 * self.size @ np.roll(self.size, 1)
-        # Eyring's formula, for the amplitude.
+        # Eyring's formula, for the amplitude. Its sign alternates, or coinciding images would pile up.
         kept = np.exp(-0.0805 * self.size.prod() / (surface * self.rt60))
         early = np.argsort(distances)[
             : np.count_nonzero(distances < distances.min() + EARLY_SECONDS * SPEED_OF_SOUND)
         ]
-        return vectors[early], kept ** np.abs(cells[early]).sum(axis=1) / distances[early]
+        return vectors[early], (-kept) ** np.abs(cells[early]).sum(axis=1) / distances[early]
 
     def tail(self, rate: int, rng: np.random.Generator, channels: int = 1) -> np.ndarray:
         """The late part of the response, (channels, samples) from the direct sound on, unrelated by channel."""

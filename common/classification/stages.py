@@ -41,7 +41,7 @@ class Stages:
         if self._encoder and isinstance(settings, Autoencoder):
             schedule = self._training.model_copy(update={"epochs": settings.epochs})
             self._autoencoder = _Reusable(
-                _Reconstruction(self._encoder, settings, shape, classes), None, schedule
+                Reconstruction(self._encoder, settings, shape, classes), None, schedule
             )
 
     def fit(self, examples: Examples, validation: Examples | None, seed: int, scratch: Path) -> History:
@@ -66,7 +66,7 @@ class Stages:
         )
 
 
-class _Reconstruction(keras.Model):
+class Reconstruction(keras.Model):
     """The autoencoder with its loss. It is given the images and their class targets."""
 
     def __init__(self, encoder: Any, settings: Autoencoder, shape: Shape, classes: int) -> None:
