@@ -1,6 +1,6 @@
 import sys
 
-from benchmarks import commands, events, features, training
+from benchmarks import alarms, commands, detectors, events, features, training
 from common.parallel import cores
 
 PARTS = {
@@ -8,6 +8,8 @@ PARTS = {
     "training": training.report,
     "commands": commands.report,
     "events": events.report,
+    "detectors": detectors.report,
+    "alarms": alarms.report,
 }
 
 if __name__ == "__main__":

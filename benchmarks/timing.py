@@ -19,6 +19,12 @@ def timed(prepare: Callable[..., Work], *arguments: Any, calls: int = _FEWEST_CA
         return process.submit(_time_here, prepare, arguments, calls).result()
 
 
+def timed_once(prepare: Callable[..., Work]) -> tuple[float, Any]:
+    """For long work: the seconds of its first call, and its result."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(_time_first_call, prepare).result()
+
+
 def show(work: str, ours: float, peer_name: str, peer: float, target: float | None) -> None:
     ratio = peer / ours
     verdict = "" if target is None else f"target {target:g}x {'met' if ratio >= target else 'MISSED'}"
@@ -36,3 +42,9 @@ def _time_here(prepare: Callable[..., Work], arguments: tuple[Any, ...], calls: 
         work()
         seconds.append(time.perf_counter() - start)
     return statistics.median(seconds), result
+
+
+def _time_first_call(prepare: Callable[..., Work]) -> tuple[float, Any]:
+    work, start = prepare(), time.perf_counter()
+    result = work()
+    return time.perf_counter() - start, result

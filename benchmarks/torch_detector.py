@@ -10,6 +10,7 @@ from torch.nn import functional
 from task4_sed.settings import Crnn
 
 EMBEDDING_SIZE = 768
+ACTIVATIONS = {"gelu": nn.GELU, "silu": nn.SiLU, "relu": nn.ReLU}
 
 
 class FourConvolutions(nn.Module):
@@ -76,7 +77,9 @@ class Network(nn.Module):
                 if settings.dynamic and block
                 else nn.Conv2d(width, filters, 3, padding=1),
                 nn.BatchNorm2d(filters),
-                Glu(filters, filters, 1) if settings.activation == "glu" else nn.GELU(),
+                Glu(filters, filters, 1)
+                if settings.activation == "glu"
+                else ACTIVATIONS[settings.activation](),
                 nn.Dropout(settings.conv_dropout),
                 nn.AvgPool2d((2, 2 if block < 2 else 1)),
             ]

@@ -31,6 +31,7 @@ class Task:
     title: str
     edition_word: str = "edition"
     has_submission: bool = True
+    has_final: bool = True
     has_synthesis: bool = False
     has_episodes: bool = False
     score_options: tuple[str, ...] = ()

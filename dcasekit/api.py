@@ -119,12 +119,13 @@ def predict(
     network: str | None = None,
     threshold: float | None = None,
     labels: Location | None = None,
+    machine: str | None = None,
 ) -> list[dict[str, Any]]:
     """A run's prediction for each file in the given files and folders."""
     from common.runs.folder import open_run
 
     opened = replace(open_run(as_path(run), TASKS), own_network=_own_network(network))
-    options = {"threshold": threshold, "labels": optional_path(labels)}
+    options = {"threshold": threshold, "labels": optional_path(labels), "machine": machine}
     options = {name: value for name, value in options.items() if value is not None}
     if unused := [name for name in options if name not in opened.task.predict_options]:
         raise DcaseError(f"{opened.task.name} predictions take no --{unused[0]}")

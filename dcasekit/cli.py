@@ -58,6 +58,10 @@ def predict(
     run: Annotated[Path, typer.Argument(help="A run folder.")],
     audio: Annotated[list[Path], typer.Argument(help="Files or folders.")],
     network: options.Network = None,
+    machine: Annotated[
+        str | None,
+        typer.Option(metavar="NAME[/ID]", help="Task 2: whose sound it is, if the path does not say."),
+    ] = None,
     threshold: Annotated[
         float | None,
         typer.Option(metavar="P", help="Task 4: the score that an event must exceed. [default: 0.5]"),
@@ -72,7 +76,9 @@ def predict(
     from common.runs.folder import open_run
 
     opened = open_run(run, TASKS)
-    predictions = api.predict(run, audio, network=network, threshold=threshold, labels=labels)
+    predictions = api.predict(
+        run, audio, network=network, threshold=threshold, labels=labels, machine=machine
+    )
     if opened.demo:
         warn(f"{run} was trained on a demo corpus, so its labels say nothing about real audio")
     print(json_text(predictions) if as_json else opened.task.job("outputs").describe_predictions(predictions))

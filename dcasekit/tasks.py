@@ -7,6 +7,15 @@ TASKS = {
     for task in (
         Task("task1", "task1_asc", "Acoustic scene classification."),
         Task(
+            "task2",
+            "task2_anomaly",
+            "Anomalous sound detection for machines.",
+            has_final=False,
+            has_synthesis=True,
+            score_options=("bootstrap",),
+            predict_options=("machine",),
+        ),
+        Task(
             "task4",
             "task4_sed",
             "Sound event detection.",

@@ -44,7 +44,6 @@ def settings(system: Detector) -> dict[str, Any]:
             "hta_blocks": min(system.network.hta_blocks, 2),
             "momentum": 0.7,
         },
-        "augmentation": {"band_shift": 0},
         "losses.teacher_decay": 0.9,
         "training": {"epochs": 6, "steps": 50, "batch_size": 10, "learning_rate": 0.02},
     }

@@ -7,6 +7,7 @@ from task4_sed.settings import (
     Detector,
     EventAugmentation,
     Losses,
+    Mix,
     NoEmbeddings,
     PostProcessing,
     StepTraining,
@@ -16,7 +17,7 @@ from task4_sed.settings import (
 SUMMARIES = {
     "baseline": "the organisers' mean teacher CRNN; with BEATs in 2024",
     "fdy-sct": "the 2024 report: FDY convolutions, temporal aggregation and a self-consistent second branch",
-    "fdy-boxes": "an FDY-CRNN with heavy augmentation, and bounding boxes tuned for each class",
+    "fdy-boxes": "a small FDY-CRNN, with bounding boxes or filters tuned for each class",
 }
 
 # The 1,420 weak training clips, 12 at a time.
@@ -78,14 +79,12 @@ def systems(edition: EventEdition) -> dict[str, Detector]:
         "fdy-boxes": Detector(
             features=features,
             embeddings=beats,
-            scaling="global",
-            network=Crnn(activation="silu", dynamic=True, conv_dropout=0),
-            augmentation=EventAugmentation(
-                mixup=0.2, time_shift=0.5, gain=6, equaliser=6, band_shift=2, time_stretch=0.1
-            ),
+            network=Crnn(activation="silu", dynamic=True, gru_layers=1),
+            mix=Mix(synthetic=12, strong=12, unlabeled=12),
+            augmentation=EventAugmentation(mixup=0.2, time_shift=0.5, equaliser=3),
             training=training(
                 epochs=100,
-                learning_rate=0.003,
+                learning_rate=0.005,
                 weight_decay=0.05,
                 schedule="cosine",
                 keep="last",

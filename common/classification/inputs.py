@@ -1,7 +1,6 @@
 """What a classifier sees: one image (bands, frames, planes) for each window of a clip."""
 
 import itertools
-import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -10,6 +9,7 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from common.audio.reading import load
+from common.audio.windows import mean_by_owner, window_starts
 from common.classification.system import Classifier
 from common.data.clips import Clip
 from common.data.survey import content_digest
@@ -18,9 +18,6 @@ from common.features.cache import Rows, cached_rows
 from common.features.extract import EXTRACTOR_VERSION, extract
 from common.features.settings import LOCATION_KEYS, Arrays, Embedder, FrontEnd, Gammatone, channel_problem
 from common.parallel import parallel_map, try_each
-
-# A clip may overhang its last window by this share of a window without getting another.
-_OVERHANG = 0.1
 
 
 @dataclass(frozen=True)
@@ -85,8 +82,7 @@ class Windows:
 
     def per_clip(self, scores: np.ndarray) -> np.ndarray:
         """The mean of each clip's windows' scores."""
-        firsts = np.flatnonzero(np.diff(self.owners, prepend=-1))
-        return np.add.reduceat(scores.astype(np.float64), firsts) / np.bincount(self.owners)[:, None]
+        return mean_by_owner(scores, self.owners)
 
 
 def require_channels(features: FrontEnd, clips: Sequence[Clip]) -> None:
@@ -140,9 +136,7 @@ def _window_length(system: Classifier, clip: Clip) -> int:
 def _starts(system: Classifier, clip: Clip) -> list[int]:
     if isinstance(system.features, Arrays):
         return [0]
-    length = _window_length(system, clip)
-    count = max(1, math.ceil(clip.info.frames / length - _OVERHANG))
-    return [window * (clip.info.frames - length) // max(1, count - 1) for window in range(count)]
+    return window_starts(clip.info.frames, _window_length(system, clip))
 
 
 def _pooled(embeddings: np.ndarray) -> np.ndarray:

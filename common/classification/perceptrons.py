@@ -2,8 +2,9 @@
 
 from typing import Any, ClassVar
 
-from pydantic import Field, PositiveInt
+from pydantic import PositiveInt
 
+from common.networks.autoencoder import ConvAutoencoder
 from common.settings import Settings
 from common.training.settings import Training
 
@@ -42,49 +43,17 @@ class Perceptron(Settings):
         return keras.Model(codes, layers.Dense(classes)(x))
 
 
-class Autoencoder(Perceptron):
+class Autoencoder(ConvAutoencoder, Perceptron):
     """The autoencoder is trained first, for up to `epochs`; if `semi_supervised`, half its loss is that of
     a classifier on its code."""
 
     METHOD: ClassVar = "convolutional autoencoder and MLP"
 
     semi_supervised: bool = True
-    filters: tuple[PositiveInt, ...] = Field((8, 16, 32), min_length=1)
-    bottleneck: PositiveInt = 128
-    dropout: float = Field(0.1, ge=0, lt=1)
-    momentum: float = Field(0.99, ge=0, lt=1)
     epochs: PositiveInt = 500
 
     def code_size(self, shape: Shape) -> int:
         return self.bottleneck
-
-    def encoder(self, shape: Shape) -> Any:
-        from common.networks.backend import keras, layers
-
-        images = keras.Input(shape)
-        x = layers.Dropout(self.dropout)(images)
-        for filters in self.filters:
-            x = layers.AveragePooling2D(2)(self._block(x, filters))
-        return keras.Model(images, layers.Dense(self.bottleneck)(layers.Flatten()(x)))
-
-    def decoder(self, shape: Shape) -> Any:
-        """It leaves out the last bands and frames that pooling dropped."""
-        from common.networks.backend import keras, layers
-
-        smallest = (shape[0] >> len(self.filters), shape[1] >> len(self.filters), self.filters[-1])
-        codes = keras.Input((self.bottleneck,))
-        x = layers.Reshape(smallest)(layers.Dense(smallest[0] * smallest[1] * smallest[2])(codes))
-        for filters in reversed(self.filters):
-            x = layers.UpSampling2D(2)(self._block(x, filters))
-        return keras.Model(codes, layers.Conv2D(shape[2], 3, padding="same")(x))
-
-    def _block(self, x: Any, filters: int) -> Any:
-        from common.networks.backend import layers
-        from common.networks.normalised_conv import NormalisedConv
-
-        for _ in range(2):
-            x = layers.ReLU()(NormalisedConv(filters, 3, self.momentum)(x))
-        return x
 
 
 def joined(encoder: Any, head: Any) -> Any:

@@ -13,7 +13,14 @@ from common.files import read_arrays, write_arrays
 from common.networks.backend import keras, layers, ops
 from common.networks.weights import restore, snapshot
 from common.training.settings import Training
-from common.training.trainer import Batches, History, compile_for_training, shuffled_batches, train
+from common.training.trainer import (
+    Batches,
+    History,
+    compile_for_training,
+    in_batches,
+    shuffled_batches,
+    train,
+)
 
 _SCORING_BATCH = 64
 
@@ -37,12 +44,12 @@ class Stages:
             self._encoder, logits = settings.encoder(shape), settings.head(settings.code_size(shape), classes)
             head = keras.Model(logits.input, layers.Activation("sigmoid")(logits.output))
         self.network = joined(self._encoder, head) if self._encoder else head
-        self._head = _Reusable(head, "binary_crossentropy", self._training)
+        self._head = Reusable(head, "binary_crossentropy", self._training)
         if self._encoder and isinstance(settings, Autoencoder):
             schedule = self._training.model_copy(update={"epochs": settings.epochs})
-            self._autoencoder = _Reusable(
-                Reconstruction(self._encoder, settings, shape, classes), None, schedule
-            )
+            weight = 0.5 * settings.semi_supervised
+            model = Reconstruction(self._encoder, settings.decoder(shape), classes, weight, exclusive=False)
+            self._autoencoder = Reusable(model, None, schedule)
 
     def fit(self, examples: Examples, validation: Examples | None, seed: int, scratch: Path) -> History:
         """From fresh weights. What a killed call left in the folder `scratch` is carried on."""
@@ -67,15 +74,15 @@ class Stages:
 
 
 class Reconstruction(keras.Model):
-    """The autoencoder with its loss. It is given the images and their class targets."""
+    """An autoencoder with its loss, given the images and their class targets. A share `weight` of the loss
+    is that of a classifier on the code: a softmax if the classes are `exclusive`, or else sigmoids."""
 
-    def __init__(self, encoder: Any, settings: Autoencoder, shape: Shape, classes: int) -> None:
+    def __init__(self, encoder: Any, decoder: Any, classes: int, weight: float, *, exclusive: bool) -> None:
         super().__init__()
-        self.encoder, self.decoder = encoder, settings.decoder(shape)
-        codes = keras.Input((settings.bottleneck,))
-        self.classifier = (
-            keras.Model(codes, layers.Dense(classes)(codes)) if settings.semi_supervised else None
-        )
+        self.encoder, self.decoder, self.weight = encoder, decoder, weight
+        self.entropy = ops.categorical_crossentropy if exclusive else ops.binary_crossentropy
+        codes = keras.Input(encoder.output_shape[1:])
+        self.classifier = keras.Model(codes, layers.Dense(classes)(codes)) if weight else None
         self.built = True
 
     def call(self, images: Any, training: bool = False) -> list[Any]:
@@ -90,14 +97,12 @@ class Reconstruction(keras.Model):
     ) -> Any:
         rebuilt, *logits = y_pred
         error = ops.mean(ops.square(rebuilt - x[:, : rebuilt.shape[1], : rebuilt.shape[2]]))
-        return (
-            (error + ops.mean(ops.binary_crossentropy(y, logits[0], from_logits=True))) / 2
-            if logits
-            else error
-        )
+        if not logits:
+            return error
+        return error + self.weight * (ops.mean(self.entropy(y, logits[0], from_logits=True)) - error)
 
 
-class _Reusable:
+class Reusable:
     """A compiled model that each fit starts afresh, without tracing it again."""
 
     def __init__(self, model: Any, loss: str | None, settings: Training) -> None:
@@ -131,7 +136,7 @@ class _Reusable:
 
     def _loss(self, examples: Examples) -> float:
         total = 0.0
-        for rows in _in_batches(len(examples.targets)):
+        for rows in in_batches(len(examples.targets), _SCORING_BATCH):
             self._model.reset_metrics()
             total += (
                 len(rows)
@@ -142,9 +147,5 @@ class _Reusable:
         return total / len(examples.targets)
 
 
-def _in_batches(count: int) -> list[np.ndarray]:
-    return np.array_split(np.arange(count), range(_SCORING_BATCH, count, _SCORING_BATCH))
-
-
 def _applied(model: Any, read: Callable[[np.ndarray], np.ndarray], count: int) -> np.ndarray:
-    return np.concatenate([model.predict_on_batch(read(rows)) for rows in _in_batches(count)])
+    return np.concatenate([model.predict_on_batch(read(rows)) for rows in in_batches(count, _SCORING_BATCH)])

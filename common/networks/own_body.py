@@ -11,7 +11,7 @@ Shape = tuple[int, ...]
 
 
 def own_body(run: Run, shapes: Sequence[Shape], output_shape: Shape) -> Any:
-    """Calls `build(first shape, classes, further shapes...)`."""
+    """Calls `build(first shape, number of outputs, further shapes...)`."""
     own = run.own_network
     if own is None:
         raise DcaseError(
@@ -22,7 +22,7 @@ def own_body(run: Run, shapes: Sequence[Shape], output_shape: Shape) -> Any:
             f"{own.path}:{own.function} is not the network that {run.folder} was trained with, "
             "or the file has changed since"
         )
-    build, arguments = own.load(), (shapes[0], len(run.classes), *shapes[1:])
+    build, arguments = own.load(), (shapes[0], output_shape[-1], *shapes[1:])
     try:
         body, inputs = build(*arguments), [keras.Input(shape) for shape in shapes]
         produced = tuple(body(inputs if len(inputs) > 1 else inputs[0]).shape[1:])

@@ -1,5 +1,6 @@
 """The one pipeline: fetch, index, fit, predict, score, write outputs. Each step is skipped once done."""
 
+import shutil
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from common.console import say, warn
-from common.data.clips import MISSING, Clip, Fold, clip_rows
+from common.data.clips import EVALUATION, MISSING, TRAIN, VALIDATION, Clip, Fold, clip_rows
 from common.data.datasets import locate
 from common.data.yaml_files import read_yaml
 from common.errors import DcaseError
@@ -51,6 +52,8 @@ def run_task(task: Task, request: Request) -> tuple[Run, dict[str, Any]]:
     if not 0 <= request.seed < 2**31:
         raise DcaseError(f"--seed must be from 0 to {2**31 - 1}")
     edition = task.edition(request.edition, has_data=bool(request.data or request.demo), data=request.data)
+    if request.final and not task.has_final:
+        say(f"--final changes nothing: {task.name} always trains on all that its rules allow")
     name, usual = preset(task, edition, request.system)
     asked = _resolve(task, usual, request)
     meter = energy_meter(asked=request.energy, required=edition.reports_energy and not request.demo)
@@ -87,7 +90,11 @@ def run_task(task: Task, request: Request) -> tuple[Run, dict[str, Any]]:
         own_network=request.network,
     )
     with claimed(run, clips):
-        final = Fold(FINAL, [clip for clip in clips if clip.split != MISSING]) if request.final else None
+        final = (
+            Fold(FINAL, [clip for clip in clips if clip.split != MISSING])
+            if request.final and task.has_final
+            else None
+        )
         _complete(run, folds, final, evaluation, meter)
         if not run.metrics_path.exists():
             _conclude(run, folds, clips, is_synthetic=(folder / RECIPE_FILE).exists())
@@ -128,7 +135,7 @@ def _complete(
     def predict(name: str, models: Sequence[str], clips: Sequence[Clip]) -> None:
         if not run.has_scores(name, clips):
             run.metrics_path.unlink(missing_ok=True)
-            with nullcontext() if clips is evaluation else meter(run.folder, TEST):
+            with nullcontext() if name.startswith(EVALUATION) else meter(run.folder, TEST):
                 run.write_scores(name, clips, run.task.job("training").predict(run, models, clips))
 
     for fold in folds:
@@ -137,9 +144,25 @@ def _complete(
     if final:
         fit(final)
     if evaluation:
-        predict(run.evaluation_name(), run.best_models(), evaluation)
+        # Where the evaluation set has machines of its own, it brings clips to train on.
+        normal, held_out = ([c for c in evaluation if c.split == split] for split in (TRAIN, VALIDATION))
+        if normal:
+            _drop_if_stale(run, [*normal, *held_out])
+            fit(Fold(EVALUATION, [*folds[0].train, *normal], held_out))
+        scored = [clip for clip in evaluation if clip.split == EVALUATION]
+        predict(run.evaluation_name(), [EVALUATION] if normal else run.best_models(), scored)
         if not run.submission_folder.exists():
             run.metrics_path.unlink(missing_ok=True)
+
+
+def _drop_if_stale(run: Run, clips: Sequence[Clip]) -> None:
+    """These clips are no part of the run's identity, so their model keeps its own."""
+    folder = run.model_folder(EVALUATION)
+    if (mark := folder / "clips.json").exists() and read_json(mark) == digest(clip_rows(clips)):
+        return
+    run.scores_path(EVALUATION).unlink(missing_ok=True)
+    shutil.rmtree(folder, ignore_errors=True)
+    write_json(mark, digest(clip_rows(clips)))
 
 
 def _conclude(run: Run, folds: Sequence[Fold], clips: Sequence[Clip], *, is_synthetic: bool) -> None:

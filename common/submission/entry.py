@@ -22,3 +22,4 @@ class Entry:
     files: Mapping[str, str | Path]
     meta: dict[str, Any]
     needs_top_folder: bool
+    institute_key: str = "institute"

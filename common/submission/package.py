@@ -95,7 +95,7 @@ def _files(entries: Sequence[Entry], team: Team) -> dict[str, str | Path]:
             "label": label,
             "name": f"{team.name} ({entry.name})" if team.name and suffix else team.name or entry.name,
             "abbreviation": (team.abbreviation or entry.name)[: MAX_ABBREVIATION - len(suffix)] + suffix,
-            "authors": team.author_entries(),
+            "authors": team.author_entries(entry.institute_key),
         }
         system = entry.meta["system"] | ({"source_code": team.source_code} if team.source_code else {})
         meta = yaml_text({"submission": heading, **entry.meta, "system": system})

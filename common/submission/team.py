@@ -58,12 +58,12 @@ class Team(Settings):
         assert affiliation
         return f"{_label_part(self.contact.lastname)}_{_label_part(affiliation.abbreviation)}"
 
-    def author_entries(self) -> list[dict[str, Any]]:
+    def author_entries(self, institute_key: str) -> list[dict[str, Any]]:
         """The authors as meta.yaml lists them."""
         return [
             author.model_dump(include={"lastname", "firstname", "email"})
             | ({"corresponding": True} if author is self.contact else {})
-            | {"affiliation": affiliation.plain()}
+            | {"affiliation": {key.replace("institute", institute_key): value for key, value in affiliation}}
             for author in self.authors
             if (affiliation := author.affiliation or self.affiliation)
         ]

@@ -30,10 +30,14 @@ _MOST_BATCHES_AHEAD = 8
 
 @dataclass(frozen=True)
 class Batches(Generic[Draw]):
-    """`draw` picks what each batch of an epoch holds; `assemble` makes one (inputs, targets) on a thread."""
+    """`draw` picks what each batch of an epoch holds; `assemble` makes one (inputs, targets) on a thread.
+
+    With `split_into`, what is assembled is many batches of that size, which share one learning rate.
+    """
 
     draw: Callable[[np.random.Generator], Sequence[Draw]]
     assemble: Callable[[Draw, np.random.Generator], tuple[Any, Any]]
+    split_into: int | None = None
 
 
 @dataclass
@@ -65,12 +69,24 @@ def shuffled_batches(count: int, batch_size: int, rng: np.random.Generator) -> l
     return list(rng.permutation(count)[: count // size * size].reshape(-1, size))
 
 
-def compile_for_training(model: Any, loss: Any, settings: Training, clip_norm: float | None = None) -> None:
+def in_batches(count: int, batch_size: int) -> list[np.ndarray]:
+    """All row numbers, in order."""
+    return np.array_split(np.arange(count), range(batch_size, count, batch_size))
+
+
+def compile_for_training(
+    model: Any, loss: Any, settings: Training, clip_norm: float | None = None, steps_a_call: int = 1
+) -> None:
     optimizer = keras.optimizers.Adam(
         settings.learning_rate, weight_decay=settings.weight_decay or None, global_clipnorm=clip_norm
     )
     set_repeatable(settings.xla is not True)
-    model.compile(optimizer, loss, jit_compile=settings.xla)
+    model.compile(
+        optimizer,
+        loss,
+        jit_compile=settings.xla,
+        steps_per_execution=steps_a_call if keras.backend.backend() == "tensorflow" else 1,
+    )
     model.optimizer.build(model.trainable_variables)
 
 
@@ -104,8 +120,7 @@ def train(
             for step, batch in enumerate(_epoch_batches(batches, seed, epoch)):
                 factor = settings.rate_factor((epoch * steps + step + 0.5) / (settings.epochs * steps))
                 model.optimizer.learning_rate = rate * factor
-                model.reset_metrics()
-                losses.append(model.train_on_batch(*batch, return_dict=True)["loss"])
+                losses.append(_loss_after_training(model, batch, batches.split_into))
                 advance()
             if not math.isfinite(loss := float(np.mean(losses))):
                 raise DcaseError(f"the loss became {loss} in epoch {epoch + 1}; lower training.learning_rate")
@@ -128,6 +143,13 @@ def train(
     if best:
         restore(model.weights, best, checkpoint, "best/")
     return history
+
+
+def _loss_after_training(model: Any, batch: tuple[Any, Any], split_into: int | None) -> float:
+    if split_into:
+        return model.fit(*batch, batch_size=split_into, shuffle=False, verbose=0).history["loss"][0]
+    model.reset_metrics()
+    return model.train_on_batch(*batch, return_dict=True)["loss"]
 
 
 def _epoch_batches(batches: Batches, seed: int, epoch: int) -> Any:

@@ -1,0 +1,1 @@
+"""DCASE Task 2: unsupervised anomalous sound detection."""

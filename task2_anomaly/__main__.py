@@ -1,0 +1,5 @@
+import sys
+
+from dcasekit.cli import main
+
+main(["task2", *sys.argv[1:]])
