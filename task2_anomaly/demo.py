@@ -41,8 +41,10 @@ def write_corpus(edition: MachineEdition, root: Path) -> None:
         write_table(root / LABELS / "eval_data_list.csv", listing, ",")
 
 
-def _hum(kind: int, rng: np.random.Generator) -> np.ndarray:
-    return class_sound(kind, 1.1, _RECIPE.sample_rate, rng)[0].astype(np.float32)
+def _hum(kind: int, number: int) -> np.ndarray:
+    return class_sound(kind, 1.1, _RECIPE.sample_rate, np.random.default_rng([kind, number]))[0].astype(
+        np.float32
+    )
 
 
 def _rename(folder: Path, edition: MachineEdition, *, is_evaluation: bool) -> list[tuple[object, ...]]:

@@ -29,7 +29,11 @@ def two_branches(settings: TwoBranches, spectrogram_shape: Shape, spectrum_shape
 
     y = spectrum
     for size, stride in ((256, 64), (64, 32), (16, 4)):
-        y = layers.Conv1D(settings.spectrum_width, size, stride, "same", use_bias=False, activation="relu")(y)
+        # The same as a strided convolution, whose gradient is many times slower.
+        y = layers.Reshape((-1, stride * y.shape[2]))(layers.ZeroPadding1D((0, -y.shape[1] % stride))(y))
+        y = layers.Conv1D(
+            settings.spectrum_width, size // stride, padding="same", use_bias=False, activation="relu"
+        )(y)
     y = layers.Flatten()(y)
     for _ in range(4):
         y = layers.ReLU()(normalised(layers.Dense(settings.spectrum_width, use_bias=False)(y)))

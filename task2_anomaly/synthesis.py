@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -21,23 +22,23 @@ from task2_anomaly.editions import DEVELOPMENT
 from task2_anomaly.layouts import machine_clips
 from task2_anomaly.names import ANOMALY, NORMAL, SOURCE, TARGET, unit_of
 
-# Gives the samples of a normal clip, at random.
-Take = Callable[[np.random.Generator], np.ndarray]
+# Gives the samples of the normal clip of this number.
+Take = Callable[[int], np.ndarray]
 
 _EQUALISER_POINTS = 6
 
 
 class Recipe(Ranges):
-    """Counts are for each machine; `test` for each of its domains and labels. `fault_level` is in dB against
+    """Counts are the most for each machine; `test` for each of its domains and labels. `fault_level` is in dB against
     the machine's own sound in the fault's band. The target domain is faster, coloured and noisier."""
 
-    source: PositiveInt = 190
+    source: PositiveInt = 990
     target: PositiveInt = 10
     test: PositiveInt = 50
     test_share: float = Field(0.3, gt=0, lt=1)
     duration: float = Field(2, ge=0.5, le=60)
     sample_rate: int = Field(16_000, ge=8000, le=192_000)
-    fault_level: tuple[float, float] = (-12, -3)
+    fault_level: tuple[float, float] = (-3, 6)
     target_speed: float = Field(1.04, ge=0.5, le=2)
     target_equaliser: float = Field(4, ge=0)
     target_snr: float = 15
@@ -53,32 +54,30 @@ def write_corpus(
     for clip in survey([clip for clip in machine_clips(events, official_names=False) if clip.split == TRAIN]):
         machines[unit_of(clip.id).machine].append(clip)
 
-    def take_of(sources: Sequence[Clip]) -> Take:
-        def take(rng: np.random.Generator) -> np.ndarray:
-            source, seconds = (
-                sources[int(rng.integers(len(sources)))],
-                recipe.duration * max(1, recipe.target_speed),
-            )
-            return read_source(
-                source, recipe.sample_rate, seconds, rng.uniform(0, max(0, source.seconds - seconds))
-            )
+    def pieces(sources: Sequence[Clip]) -> list[tuple[Clip, float]]:
+        """Stretches that do not overlap, in a random order."""
+        found = [
+            (c, n * recipe.duration) for c in sources for n in range(max(1, int(c.seconds / recipe.duration)))
+        ]
+        return [found[n] for n in np.random.default_rng(seed).permutation(len(found))]
 
-        return take
+    def take(own: Sequence[tuple[Clip, float]], number: int) -> np.ndarray:
+        source, start = own[number % len(own)]
+        return read_source(source, recipe.sample_rate, recipe.duration * max(1, recipe.target_speed), start)
 
+    counts = {"training": 0, "test": len(machines) * 4 * recipe.test}
     for number, (machine, sources) in enumerate(machines.items()):
-        if not 0 < (kept := round(len(sources) * (1 - recipe.test_share))) < len(sources):
+        kept = round(len(sources) * (1 - recipe.test_share))
+        training, testing = pieces(sources[:kept]), pieces(sources[kept:])
+        if len(training) <= recipe.target or not testing:
             raise DcaseError(f"{events}: {machine} has too few recordings for both training and testing")
+        # A training clip is never repeated.
+        own = recipe.model_copy(update={"source": min(recipe.source, len(training) - recipe.target)})
         write_machine(
-            out / DEVELOPMENT / machine,
-            take_of(sources[:kept]),
-            take_of(sources[kept:]),
-            recipe,
-            [seed, number],
+            out / DEVELOPMENT / machine, partial(take, training), partial(take, testing), own, [seed, number]
         )
-    return {
-        "training": len(machines) * (recipe.source + recipe.target),
-        "test": len(machines) * 4 * recipe.test,
-    }
+        counts["training"] += own.source + own.target
+    return counts
 
 
 def write_machine(folder: Path, training: Take, testing: Take, recipe: Recipe, seed: list[int]) -> None:
@@ -91,7 +90,7 @@ def write_machine(folder: Path, training: Take, testing: Take, recipe: Recipe, s
 
     def write(position: int) -> None:
         (split, domain, label, number), rng = jobs[position], np.random.default_rng([*seed, position + 1])
-        samples = (training if split == "train" else testing)(rng)
+        samples = (training if split == "train" else testing)(position)
         samples = _recorded(samples, colour if domain == TARGET else None, label == ANOMALY, recipe, rng)
         name = f"section_00_{domain}_{split}_{label}_{number:04}_noAttribute.wav"
         write_wav(folder / split / name, below_full_scale(samples)[None], recipe.sample_rate)

@@ -2,7 +2,9 @@
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING, TypeVar
@@ -24,6 +26,8 @@ _LONGEST_PAUSE_SECONDS = 600
 _TIMEOUT_SECONDS = 60
 # GitHub builds archives on the fly and announces no size; nothing we fetch that way nears this.
 _MAX_UNSIZED_BYTES = 20 << 30
+
+_refusal = ContextVar("refusal", default="")
 
 
 @dataclass(frozen=True)
@@ -72,7 +76,18 @@ def record_files(url: str) -> tuple[RemoteFile, ...]:
     )
 
 
+@contextmanager
+def refusing_downloads(reason: str) -> Iterator[None]:
+    token = _refusal.set(reason)
+    try:
+        yield
+    finally:
+        _refusal.reset(token)
+
+
 def require_online(wanted: str) -> None:
+    if reason := _refusal.get():
+        raise DcaseError(f"{wanted} would have to be downloaded, but {reason}")
     if os.environ.get("DCASE_OFFLINE", "0") not in ("", "0"):
         raise DcaseError(f"{wanted} would have to be downloaded, but DCASE_OFFLINE is set")
 

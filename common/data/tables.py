@@ -181,7 +181,8 @@ def _layout(
         for separator, cells in splits.items():
             if wanted & set(map(_plain, cells)):
                 return separator, line, ()
-    for separator in SEPARATORS:
+    # Commas last, since beside semicolons they mark decimals.
+    for separator in "\t;,":
         width = max(sum(map(bool, splits[separator])) for _, splits in top)
         for names in headerless:
             if width == len(names):

@@ -10,17 +10,17 @@ from typing import Any
 
 from common.console import say, warn
 from common.data.clips import EVALUATION, MISSING, TRAIN, VALIDATION, Clip, Fold, clip_rows
-from common.data.datasets import locate
+from common.data.download import refusing_downloads
 from common.data.yaml_files import read_yaml
 from common.errors import DcaseError
-from common.files import data_home, digest, read_json, write_json
+from common.files import digest, read_json, write_json
 from common.networks.own_file import OwnNetwork
 from common.runs.demo import demo_data
 from common.runs.energy import TEST, TRAINING, Meter, energy_meter, kilowatt_hours
 from common.runs.folder import FINAL, RECORD, Run, claimed, preset, require_run_or_empty
 from common.runs.synthesis import RECIPE_FILE
 from common.settings import Settings, changed
-from common.task import Edition, Task
+from common.task import Task
 
 _MOST_FOLDS_ANNOUNCED = 20
 _SYNTHETIC_NOTE = "synthetic corpus from `dcase synth`: not comparable with published figures"
@@ -59,10 +59,16 @@ def run_task(task: Task, request: Request) -> tuple[Run, dict[str, Any]]:
     meter = energy_meter(asked=request.energy, required=edition.reports_energy and not request.demo)
     data = demo_data(task, edition) if request.demo else request.data
     if request.out:
-        _check_before_fetching(request.out, edition, data)
+        require_run_or_empty(request.out)
 
     job = task.job("data")
-    folder = job.fetch_development(edition, data)
+    # Spares the user a download that ends in a refusal, or in a result that they already have.
+    is_known = request.out and (request.out / RECORD).exists()
+    reason = (
+        f"{request.out} already holds a run; point --data at its data, or fetch that again with `download`"
+    )
+    with refusing_downloads(reason) if is_known else nullcontext():
+        folder = job.fetch_development(edition, data)
     clips = job.index(edition, folder)
     evaluation_folder = job.fetch_evaluation(edition, data) if request.evaluate else None
     system, clips = job.prepare(edition, asked, clips)
@@ -99,16 +105,6 @@ def run_task(task: Task, request: Request) -> tuple[Run, dict[str, Any]]:
         if not run.metrics_path.exists():
             _conclude(run, folds, clips, is_synthetic=(folder / RECIPE_FILE).exists())
         return run, read_json(run.metrics_path)
-
-
-def _check_before_fetching(out: Path, edition: Edition, data: Path | None) -> None:
-    """Spare the user a download that ends in a refusal, or in a result that they already have."""
-    require_run_or_empty(out)
-    if (out / RECORD).exists() and edition.development and not locate(edition.development, data):
-        raise DcaseError(
-            f"{out} already holds a run, but {edition.development.name} is not in {data or data_home()}; "
-            "point --data at it, or fetch it again with `download`"
-        )
 
 
 def _resolve(task: Task, system: Settings, request: Request) -> Settings:

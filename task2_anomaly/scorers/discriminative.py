@@ -20,7 +20,7 @@ from common.parallel import parallel_map
 from common.runs.folder import Run
 from common.training.trainer import Batches, compile_for_training, in_batches, shuffled_batches, train
 from task2_anomaly.names import parse, unit_of
-from task2_anomaly.neighbours import distances, remembered, unit_length
+from task2_anomaly.neighbours import Neighbours, unit_length
 from task2_anomaly.networks import SubClusterAdaCos, two_branches
 from task2_anomaly.windows import Windows
 
@@ -30,6 +30,7 @@ _SPEEDS = (1, 0.97, 1.03, 0.93, 1.07)
 _WINDOWS_AT_ONCE = 32
 # Brings the magnitudes of a recording at a usual level near 1.
 _GAIN = 50
+_LEARNT, _STATISTICS = Neighbours(), Neighbours("statistics", count=5, largest=20)
 
 
 class Scorer:
@@ -105,20 +106,15 @@ class Scorer:
         return np.concatenate(rows)
 
     def remember(self, rows: np.ndarray, is_target: np.ndarray) -> dict[str, np.ndarray]:
-        parts = {"learnt": rows[:, : self._size], "statistics": rows[:, self._size :]}
-        return {
-            f"{part}_{key}": value
-            for part, own in parts.items()
-            for key, value in remembered(own, is_target).items()
-        }
+        learnt, statistics = np.split(rows, [self._size], axis=1)
+        return _LEARNT.remember(learnt, is_target) | _STATISTICS.remember(statistics, is_target)
 
     def score(self, rows: np.ndarray, memory: Mapping[str, np.ndarray]) -> np.ndarray:
         """The weighted geometric mean of the two distances."""
-        learnt, statistics = (
-            distances(own, {key: memory[f"{part}_{key}"] for key in ("embeddings", "scales")})
-            for part, own in (("learnt", rows[:, : self._size]), ("statistics", rows[:, self._size :]))
+        (learnt, statistics), weight = np.split(rows, [self._size], axis=1), self._system.statistics
+        return (_LEARNT.score(learnt, memory) * _STATISTICS.score(statistics, memory) ** weight) ** (
+            1 / (1 + weight)
         )
-        return (learnt * statistics**self._system.statistics) ** (1 / (1 + self._system.statistics))
 
     def _played(self, windows: Windows, window: int, speed: float, rng: np.random.Generator) -> np.ndarray:
         """At a speed, from a random moment on, wrapping around."""

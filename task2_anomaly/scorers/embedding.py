@@ -8,7 +8,7 @@ import numpy as np
 from common.features.extract import extract
 from common.features.settings import LOCATION_KEYS, Beats
 from common.runs.folder import Run
-from task2_anomaly.neighbours import distances, remembered, unit_length
+from task2_anomaly.neighbours import Neighbours, unit_length
 from task2_anomaly.windows import Windows
 
 ONE_A_MACHINE = False
@@ -16,7 +16,7 @@ _BANDS_OF_BEATS = 8
 
 
 class Scorer:
-    remember, score = staticmethod(remembered), staticmethod(distances)
+    remember, score = Neighbours().remember, Neighbours().score
 
     def __init__(self, run: Run) -> None:
         self._features = run.with_model_at_hand("features").system.features
