@@ -122,9 +122,7 @@ def report_matcher(root: Path) -> None:
             *DCASE, "osr", "listen", root / "long.wav", "--store", root / "store", repeats=1
         )[:2]
         os.sched_setaffinity(0, cores)
-        print(
-            f"osr listen, {minutes} min, one core: {60 * minutes / seconds:.0f} times real time, {megabytes:.0f} MB"
-        )
+        print(f"listen, {minutes} min, 1 core: {60 * minutes / seconds:.0f} x real time, {megabytes:.0f} MB")
 
 
 def report() -> None:

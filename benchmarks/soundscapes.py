@@ -1,4 +1,4 @@
-"""Task 4's systems, narrowed, on a corpus from `dcase synth task4`: python -m benchmarks.soundscapes CORPUS OUT"""
+"""Task 4's systems, narrowed, on a corpus from `dcase synth task4`. Arguments: CORPUS OUT."""
 
 import sys
 import time

@@ -23,7 +23,7 @@ def enroll(
     *,
     store: Location | None = None,
 ) -> dict[str, int]:
-    """Add recordings of a sound: files, folders, or one float array sampled at `rate`. Returns `enrolled()`."""
+    """Add recordings of a sound: files, folders, or one float array at `rate`. Returns `enrolled()`."""
     import numpy as np
 
     from common.audio.finding import expand
@@ -62,7 +62,7 @@ def listen(
     *,
     store: Location | None = None,
 ) -> Iterator[Detection]:
-    """Yield each enrolled sound as it is heard: in a file, a float array, or arrays that arrive one by one."""
+    """Yield each enrolled sound as it is heard: in a file, a float array, or a stream of arrays."""
     import numpy as np
 
     from common.audio.reading import as_signal

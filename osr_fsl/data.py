@@ -64,7 +64,7 @@ def folds(system: System, clips: Sequence[Clip], seed: int) -> list[Fold]:
     possible = {
         each.name: Problem(each, clips).is_possible() for each in settings_of(system.episodes, patterns)
     }
-    rule = "each pattern needs more clips than shots, middle openness two unwanted classes, and a trio three patterns"
+    rule = "a pattern needs more clips than shots, `middle` two unwanted classes, a trio three patterns"
     if not any(possible.values()):
         raise DcaseError(f"this corpus allows none of the settings: {rule}")
     if skipped := [name for name in possible if not possible[name]]:

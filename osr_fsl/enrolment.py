@@ -25,7 +25,7 @@ def enroll(folder: Path, name: str, signals: Sequence[tuple[str, np.ndarray]]) -
         or name == UNKNOWN
     ):
         raise DcaseError(
-            f"{name!r} cannot name a sound; use up to {_LONGEST_NAME} printable characters, other than {UNKNOWN!r}"
+            f"{name!r} cannot name a sound; use up to {_LONGEST_NAME} characters, other than {UNKNOWN!r}"
         )
     index = store.read_index(folder)
     if sum(map(len, index.values())) + len(signals) > MAX_RECORDINGS:

@@ -30,7 +30,7 @@ class Detection:
 
 
 def listen(stream: Iterable[np.ndarray], names: Sequence[str], recogniser: Recogniser) -> Iterator[Detection]:
-    """Each sound, a second or so after enough of it was heard. One that goes on is reported again and again."""
+    """Each sound, a second or so after enough of it was heard. One that goes on is reported again."""
     pending, reported = dict[str, tuple[int, Detection]](), dict[str, Detection]()
     for end, picture in _pictures(stream):
         scores = recogniser.latest(picture, _BLOCK_FRAMES)
@@ -40,7 +40,7 @@ def listen(stream: Iterable[np.ndarray], names: Sequence[str], recogniser: Recog
             onset, offset = (round(max(0, end - later - back) * FRAME_SECONDS, 3) for back in spans)
             found = Detection(onset, offset, name, float(scores[row, shot]))
             if name in reported and onset < reported[name].offset:
-                # More of what was reported. A later start does not prolong it, or an alarm would be told once.
+                # More of the same. A later start does not prolong it, or an alarm would be told once.
                 if onset < reported[name].onset + _SAME_START_SECONDS:
                     reported[name] = replace(reported[name], offset=max(offset, reported[name].offset))
             elif name not in pending or found.score > pending[name][1].score:

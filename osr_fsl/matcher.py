@@ -28,7 +28,7 @@ class Shot:
 
     @classmethod
     def of(cls, samples: np.ndarray) -> "Shot":
-        """The better the recording still matches itself in other rooms and noise, the more a match must score."""
+        """The better a recording matches itself in other rooms and noise, the more a match must score."""
         template, (responses, noises) = Template.of(clip_salience(samples)), _disturbances()
         # Only the sound and a second on each side, where the noise floor shows.
         start = max(0, template.start * MEL.hop_length - RATE)

@@ -1,4 +1,4 @@
-"""The matcher on a corpus. Every pattern clip is compared with every clip once; a fold then picks its rows."""
+"""The matcher on a corpus. Every pattern clip is compared with every clip once; a fold picks its rows."""
 
 from collections.abc import Sequence
 from contextlib import suppress

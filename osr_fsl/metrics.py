@@ -54,7 +54,7 @@ def accuracies(
 
 
 def decisions(scores: np.ndarray, truth: np.ndarray) -> dict[str, np.ndarray]:
-    """For each clip its `choice`, the best `score`, and the best `other` of the classes that are not its own."""
+    """For each clip its `choice`, the best `score`, and the best `other` among classes not its own."""
     best = scores.max(axis=1)
     # The authors' baseline marks every class of a tie, which is never right.
     choice = np.where((scores == best[:, None]).sum(axis=1) > 1, TIED, scores.argmax(axis=1))

@@ -145,7 +145,7 @@ def settings_of(episodes: Episodes, patterns: Sequence[str]) -> Iterator[Setting
 
 
 def dealt_folds(clips: Sequence[Clip], shots: int, openness: str) -> list[int]:
-    """Each clip's fold, as the authors' baseline makes them. The smallest pattern decides how many there are."""
+    """Each clip's fold, as the authors' baseline makes them. The smallest pattern decides their number."""
     members = defaultdict(list)
     for position, clip in sorted(enumerate(clips), key=lambda pair: pair[1].id):
         members[clip.label, clip.group].append(position)

@@ -48,9 +48,7 @@ def raw_arrays(stream: BufferedIOBase, encoding: str, channels: int) -> Iterator
     """Interleaved samples as (channels, samples), as soon as they arrive."""
     kind, waiting = np.dtype(choose("encoding", encoding, ENCODINGS)), stream.read(4)
     if waiting in (b"RIFF", b"fLaC", b"OggS"):
-        raise DcaseError(
-            "the input has a file's header; send raw samples (arecord -t raw, ffmpeg -f s16le), or name the file"
-        )
+        raise DcaseError("the input has a file's header; send raw samples (arecord -t raw), or name the file")
     scale = np.float32(1 if kind.kind == "f" else 2.0 ** (1 - 8 * kind.itemsize))
     while arrived := stream.read1(_BLOCK_BYTES):
         waiting += arrived

@@ -11,8 +11,8 @@ from common.task import Edition
 from osr_fsl.protocol import Episodes
 
 SUMMARIES = {
-    "transfer": "the dataset's baseline, an MLP on YAMNet; features.kind=beats or arrays picks other embeddings",
-    "autoencoder": "an MLP on a convolutional autoencoder; network.semi_supervised=false is the unsupervised one",
+    "transfer": "the dataset's baseline, an MLP on YAMNet; features.kind=beats or arrays replaces it",
+    "autoencoder": "an MLP on a convolutional autoencoder; network.semi_supervised=false: unsupervised",
     "matcher": "cross-correlation with the shots; no training and no unwanted examples",
 }
 

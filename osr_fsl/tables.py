@@ -1,4 +1,4 @@
-"""Results as text, laid out like the thesis's tables: a row for each number of shots, opennesses side by side."""
+"""Results laid out like the thesis's tables: a row for each number of shots, opennesses side by side."""
 
 import itertools
 from collections.abc import Mapping, Sequence
@@ -17,9 +17,8 @@ def describe(metrics: Figures) -> str:
         return columns([[key, f"{value:.4f}"] for key, value in metrics.items()])
     settings, tables = metrics["settings"], []
     if full := [each for each in settings if each["trio"] is None]:
-        tables.append(
-            f"Full set of {len(full[0]['classes'])} patterns, {', '.join(dict.fromkeys(each['openness'] for each in full))} openness\n{_table(full)}"
-        )
+        levels = ", ".join(dict.fromkeys(each["openness"] for each in full))
+        tables.append(f"Full set of {len(full[0]['classes'])} patterns; {levels} openness\n{_table(full)}")
     for openness in dict.fromkeys(each["openness"] for each in settings):
         if own := [each for each in settings if each["trio"] is not None and each["openness"] == openness]:
             tables.append(f"Trios, {openness} openness\n{_table(own)}")

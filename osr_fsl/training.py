@@ -31,7 +31,8 @@ def fit(run: Run, fold: Fold) -> None:
     if fold.name == FINAL:
         system, everything = _system(run, clips, run.classes), np.ones(len(clips), bool)
         system.scores(everything, run.seed, folder / "scratch")
-        return system.keep(everything, FINAL)
+        system.keep(everything, FINAL)
+        return
     problem, episodes = Problem(Setting.named(fold.name), clips), run.system.episodes
     # Built only if some fold is still to do.
     system_at_hand = functools.cache(lambda: _system(run, clips, problem.classes))

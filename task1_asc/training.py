@@ -19,7 +19,8 @@ __all__ = ["fit", "predict"]
 
 def fit(run: Run, fold: Fold) -> None:
     if run.network or not isinstance(run.system.network, Autoencoder):
-        return training.fit(run, fold)
+        training.fit(run, fold)
+        return
     rows = Windows.of(run.system, fold.train).cached()
     scaler, scratch = Scaler.fit(rows.batches(32), run.system.scaling), run.model_folder(fold.name) / "stages"
 

@@ -34,7 +34,7 @@ def evaluate(
     decisions: Mapping[Unit, np.ndarray],
     bootstrap: int,
 ) -> dict[str, Any]:
-    """Intervals hold 95 % of `bootstrap` resamplings of the clips, drawn within each unit, label and domain."""
+    """Intervals hold 95 % of `bootstrap` resamplings of the clips within each unit, label and domain."""
     raise_all(
         "needs both normal and anomalous clips",
         [str(unit) for unit, truth in truths.items() if not is_scorable(truth)],

@@ -1,4 +1,4 @@
-"""Scoring vectors by how far they lie from the nearest normal ones, with each domain on a scale of its own."""
+"""Scoring vectors by their distance to the nearest normal ones, with each domain on a scale of its own."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -29,8 +29,8 @@ _EQUALISER_POINTS = 6
 
 
 class Recipe(Ranges):
-    """Counts are the most for each machine; `test` for each of its domains and labels. `fault_level` is in dB against
-    the machine's own sound in the fault's band. The target domain is faster, coloured and noisier."""
+    """Counts are the most for each machine; `test` for each of its domains and labels. `fault_level` is in dB
+    against the machine's sound in the fault's band. The target domain is faster, coloured and noisier."""
 
     source: PositiveInt = 990
     target: PositiveInt = 10

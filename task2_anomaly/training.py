@@ -97,7 +97,7 @@ def window_scores(
 def _memory(
     run: Run, scorer: Scorer, normal: Sequence[Clip], held_out: Sequence[Clip]
 ) -> dict[str, np.ndarray]:
-    """The threshold comes from clips that neither the network nor the memory knows. Then the memory gets them."""
+    """The threshold comes from clips that neither the network nor the memory knows. Then it has all."""
     windows = [Windows.of(run.system, clips) for clips in (normal, held_out)]
     rows = list(map(scorer.describe, windows))
     scores = windows[1].per_clip(scorer.score(rows[1], scorer.remember(rows[0], windows[0].is_target)))

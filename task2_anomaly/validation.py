@@ -59,9 +59,7 @@ def edition_with(units: Collection[Unit]) -> MachineEdition:
     )
     (best, most), (_, next_most) = counts.most_common(2)
     if most == next_most:
-        raise DcaseError(
-            f"the score files are of no one year's evaluation machines ({some(map(str, units)) or 'there are none'}); give --edition"
-        )
+        raise DcaseError(f"the score files are of no one year's evaluation machines; give --edition")
     return _YEARS[best]
 
 
@@ -111,12 +109,13 @@ def _row_problems(system: SystemFolder, name: str, kind: str, lists: list[list[s
     lines, seen = decode(content, name).rstrip("\r\n").splitlines(), dict[str, int]()
     if lines and not lines[0].partition(",")[0].endswith(".wav"):
         raise DcaseError(
-            f"{name}, line 1: expected `<clip>.wav,<number>`, with a comma and no header; found {lines[0]!r:.60}"
+            f"{name}, line 1: expected `<clip>.wav,<number>`, and no header; found {lines[0]!r:.60}"
         )
     for line, (clip, _, text) in enumerate((each.partition(",") for each in lines), 1):
         if seen.setdefault(clip, line) != line:
             yield f"{name}, line {line}: {clip} is already in line {seen[clip]}"
         if not (math.isfinite(number(text)) if kind == SCORES else number(text) in (0, 1)):
-            yield f"{name}, line {line}: {text!r:.60} is not {'a finite number' if kind == SCORES else '0 or 1'}"
+            wanted = "a finite number" if kind == SCORES else "0 or 1"
+            yield f"{name}, line {line}: {text!r:.60} is not {wanted}"
     closest = max(lists, key=lambda names: len(seen.keys() & set(names)))
     yield from (f"{name}: {problem}" for problem in mismatches(closest, seen))

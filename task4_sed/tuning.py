@@ -36,7 +36,7 @@ _EVENTS_FOR_EQUAL_TRUST = 100
 
 @dataclass(frozen=True)
 class Subset:
-    """Some pools' clips, and the `labels` that have events in them. Each metric is of the scores after `steps`."""
+    """Some pools' clips, and the `labels` that have events in them. Metrics are taken after `steps`."""
 
     clips: Sequence[Clip]
     labels: list[int]

@@ -177,5 +177,5 @@ def test_another_editions_folder_is_refused(scenes):
 
 
 def test_an_existing_run_never_starts_a_download(demo_run):
-    with pytest.raises(DcaseError, match="TAU.* already holds a run"):
+    with pytest.raises(DcaseError, match=r"TAU.* already holds a run"):
         dcasekit.run("task1", edition="2020b", out=demo_run("2020b").folder)

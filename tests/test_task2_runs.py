@@ -283,7 +283,7 @@ def test_download_merges_a_machines_archives_and_fetches_the_labels(server, mach
         (machines / "dcase2024t2/eval_labels/eval_data_list.csv").read_text().splitlines()[1:21],
     )
     truth = {
-        f"dcase2024_task2_evaluator-b5d/ground_truth_{kind}/ground_truth_3DPrinter_section_00_test.csv": "".join(
+        f"dcase2024_task2_evaluator/ground_truth_{kind}/ground_truth_3DPrinter_section_00_test.csv": "".join(
             f"{row.split(',')[0]},{int(word in row)}\n" for row in rows
         )
         for kind, word in (("data", "anomaly"), ("domain", "target"))

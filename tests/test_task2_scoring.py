@@ -202,8 +202,8 @@ def test_an_outside_first_shot_system_needs_each_machines_own_numbering_and_deci
                 (tmp_path / unit.file_name(kind)).write_text("".join(f"{name},1\n" for name in names))
         return dcasekit.submit(tmp_path, team=team, out=tmp_path / "a.zip")
 
-    with pytest.raises(DcaseError, match="decision_result_Scanner_section_00_test.csv: missing"):
+    with pytest.raises(DcaseError, match=r"decision_result_Scanner_section_00_test.csv: missing"):
         write(["anomaly_score"])
-    with pytest.raises(DcaseError, match="Scanner_section_00_test.csv: no row for section_00_0200.wav"):
+    with pytest.raises(DcaseError, match=r"Scanner_section_00_test.csv: no row for section_00_0200.wav"):
         write(["anomaly_score", "decision_result"], first=0)
     assert list(write(["anomaly_score", "decision_result"]).systems.values()) == ["2024"]

@@ -306,5 +306,5 @@ def test_other_forms_of_strong_labels_give_the_same_clips(tmp_path, tables):
 
 
 def test_audio_without_labels_does_not_start_a_download(tmp_path):
-    with pytest.raises(DcaseError, match="expected a .tsv"):
+    with pytest.raises(DcaseError, match=r"expected a \.tsv"):
         prepared(own_corpus(tmp_path, {}))

@@ -46,7 +46,7 @@ class Room:
         return vectors[early], (-kept) ** np.abs(cells[early]).sum(axis=1) / distances[early]
 
     def tail(self, rate: int, rng: np.random.Generator, channels: int = 1) -> np.ndarray:
-        """The late part of the response, (channels, samples) from the direct sound on, unrelated by channel."""
+        """The late response, (channels, samples) from the direct sound on, unrelated by channel."""
         length = scipy.fft.next_fast_len(round((EARLY_SECONDS + self.rt60) * rate), real=True)
         time, spectra = np.arange(length) / rate, scipy.fft.rfft(rng.standard_normal((channels, length)))
         band_of_bin = np.searchsorted(_TAIL_BANDS, scipy.fft.rfftfreq(length, 1 / rate), "right") - 1
@@ -81,7 +81,7 @@ def convolved(samples: np.ndarray, response: np.ndarray, length: int) -> np.ndar
 
 
 def coloured_noise(length: int, rate: int, rng: np.random.Generator) -> np.ndarray:
-    """Of unit power, and between white and brown. The slope starts at 100 Hz, so that the power is audible."""
+    """Of unit power, and between white and brown. The slope starts at 100 Hz, so that it is audible."""
     frequencies = scipy.fft.rfftfreq(length, 1 / rate)
     shape = (np.maximum(frequencies, 100) ** -rng.uniform(0, 1)).astype(np.float32)
     noise = scipy.fft.irfft(scipy.fft.rfft(rng.standard_normal(length, np.float32)) * shape, length)

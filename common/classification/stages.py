@@ -1,4 +1,4 @@
-"""Training an encoder, where it learns, and then a classifier on its codes. Built once, for any number of fits."""
+"""Training an encoder, where it learns, and then a classifier on its codes. Built once, for many fits."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

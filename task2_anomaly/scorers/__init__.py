@@ -1,4 +1,4 @@
-"""A module for each kind of detector, with a `Scorer` and `ONE_A_MACHINE`, which says whom its network serves."""
+"""A module for each kind of detector, with a `Scorer` and `ONE_A_MACHINE`, if each gets a network."""
 
 from collections.abc import Mapping
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""One network learns to tell all machines, ids and attributes apart; its embeddings are compared by distance."""
+"""One network learns to tell all machines, ids and attributes apart; its embeddings are then compared."""
 
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -110,11 +110,9 @@ class Scorer:
         return _LEARNT.remember(learnt, is_target) | _STATISTICS.remember(statistics, is_target)
 
     def score(self, rows: np.ndarray, memory: Mapping[str, np.ndarray]) -> np.ndarray:
-        """The weighted geometric mean of the two distances."""
+        """A weighted mean, so that either distance alone can raise the alarm."""
         (learnt, statistics), weight = np.split(rows, [self._size], axis=1), self._system.statistics
-        return (_LEARNT.score(learnt, memory) * _STATISTICS.score(statistics, memory) ** weight) ** (
-            1 / (1 + weight)
-        )
+        return (_LEARNT.score(learnt, memory) + weight * _STATISTICS.score(statistics, memory)) / (1 + weight)
 
     def _played(self, windows: Windows, window: int, speed: float, rng: np.random.Generator) -> np.ndarray:
         """At a speed, from a random moment on, wrapping around."""

@@ -96,7 +96,7 @@ class Scorer:
         restore(self._network.weights, read_arrays(folder / "weights.npz"), folder / "weights.npz")
 
     def describe(self, windows: Windows) -> np.ndarray:
-        """The mean squared error. For the Mahalanobis score, then the residual frames' mean and mean products."""
+        """The mean squared error. For Mahalanobis, then the residual frames' mean and mean products."""
         rows = []
         for image in self._images(windows):
             vectors = sliding_window_view(image.ravel(), self._network.input_shape[1])[:: self._bands]
@@ -123,7 +123,7 @@ class Scorer:
         return {"precisions": np.array(precisions)}
 
     def score(self, rows: np.ndarray, memory: Mapping[str, np.ndarray]) -> np.ndarray:
-        """The official code measures the distance of the clip's mean residual, not the frames' mean distance."""
+        """As in the official code: the distance of the clip's mean residual, not the frames' mean distance."""
         if self._system.scoring == "mse":
             return rows[:, 0]
         means = rows[:, 1 : 1 + self._bands]
