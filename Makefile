@@ -29,7 +29,7 @@ wheel-check: .venv/installed
 	$(PYTHON) -m venv "$$scratch/venv" && cd "$$scratch" && \
 	venv/bin/pip install --quiet *.whl && \
 	export DCASE_CACHE="$$scratch/cache" DCASE_OFFLINE=1 && \
-	venv/bin/dcase demo && venv/bin/dcase validate demo/task1/submission.zip
+	venv/bin/dcase demo && for package in demo/*/submission.zip; do venv/bin/dcase validate $$package || exit; done
 
 # Rewrites the pinned list from setup.cfg.
 pins: .venv/installed

@@ -1,6 +1,6 @@
 import sys
 
-from benchmarks import alarms, commands, detectors, events, features, training
+from benchmarks import alarms, commands, detectors, events, features, machines, training
 from common.parallel import cores
 
 PARTS = {
@@ -10,6 +10,7 @@ PARTS = {
     "events": events.report,
     "detectors": detectors.report,
     "alarms": alarms.report,
+    "machines": machines.report,
 }
 
 if __name__ == "__main__":

@@ -67,3 +67,5 @@ def listen(
     for found in detections:
         row = (f"{found.onset:.3f}", f"{found.offset:.3f}", found.label, f"{found.score:.3f}")
         print(json.dumps(asdict(found)) if as_json else table_text([row]).rstrip("\n"), flush=True)
+    if str(audio) == "-":
+        say("The input has ended; no longer listening")

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
-from common.console import warn
+from common.console import say, warn
 from common.data.clips import UNKNOWN
 from common.errors import DcaseError, raise_all, some
 from common.parallel import parallel_map
 from osr_fsl import store
 from osr_fsl.matcher import Recogniser, Shot
 from osr_fsl.protocol import ACCEPTED
-from osr_fsl.salience import clip_salience
+from osr_fsl.salience import FRAME_SECONDS, clip_salience
 
 MAX_RECORDINGS = 2000
 _LONGEST_NAME = 100
@@ -30,10 +30,16 @@ def enroll(folder: Path, name: str, signals: Sequence[tuple[str, np.ndarray]]) -
     index = store.read_index(folder)
     if sum(map(len, index.values())) + len(signals) > MAX_RECORDINGS:
         raise DcaseError(f"{folder}: a store holds at most {MAX_RECORDINGS:,} recordings")
+    shots = [(source, Shot.of(samples)) for source, samples in signals]
     raise_all(
         "no tone stands out from the noise; record closer to the sound, with a second of quiet before it",
-        [source for source, samples in signals if not Shot.of(samples).is_distinct],
+        [source for source, shot in shots if not shot.is_distinct],
     )
+    for source, shot in shots:
+        first, stop = (
+            frame * FRAME_SECONDS for frame in (shot.template.frames.start, shot.template.frames.stop)
+        )
+        say(f"{source}: the sound is taken from {first:.1f} to {stop:.1f} s")
     if index.keys() - {name}:
         names, recogniser = recogniser_of(folder)
         best = np.max([recogniser.best(clip_salience(samples)) for _, samples in signals], axis=0)

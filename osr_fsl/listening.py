@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from common.console import warn
 from common.features.mel import log_mel
 from osr_fsl.matcher import Recogniser
 from osr_fsl.protocol import ACCEPTED
@@ -15,7 +16,9 @@ _BLOCK_FRAMES = 8
 _FLOOR_FRAMES = 96
 # A match is reported once nothing better has come for this long.
 _PATIENCE_FRAMES = 8
-_SAME_START_SECONDS = 0.25
+_WORTH_WAITING = 0.02
+_SAME_START_SECONDS, _SECONDS_BETWEEN_REPORTS = 0.25, 3
+_DEAD_SECONDS = 10
 _UNPADDED = MEL.model_copy(update={"framing": "unpadded"})
 
 
@@ -39,12 +42,25 @@ def listen(stream: Iterable[np.ndarray], names: Sequence[str], recogniser: Recog
             spans = recogniser.heard_frames(shot, picture[: len(picture) - later])
             onset, offset = (round(max(0, end - later - back) * FRAME_SECONDS, 3) for back in spans)
             found = Detection(onset, offset, name, float(scores[row, shot]))
-            if name in reported and onset < reported[name].offset:
+            if (last := reported.get(name)) and onset < max(
+                last.offset, last.onset + _SECONDS_BETWEEN_REPORTS
+            ):
                 # More of the same. A later start does not prolong it, or an alarm would be told once.
-                if onset < reported[name].onset + _SAME_START_SECONDS:
-                    reported[name] = replace(reported[name], offset=max(offset, reported[name].offset))
-            elif name not in pending or found.score > pending[name][1].score:
-                pending[name] = end - later, found
+                if onset < last.onset + _SAME_START_SECONDS:
+                    reported[name] = replace(last, offset=max(offset, last.offset))
+                continue
+            since, earlier = pending.get(name, (end - later, found))
+            if found.score >= earlier.score + _WORTH_WAITING:
+                since = end - later
+            pending[name] = (
+                since,
+                Detection(
+                    min(onset, earlier.onset),
+                    max(offset, earlier.offset),
+                    name,
+                    max(found.score, earlier.score),
+                ),
+            )
         for name in [name for name, (frame, _) in pending.items() if end - frame >= _PATIENCE_FRAMES]:
             reported[name] = pending.pop(name)[1]
             yield reported[name]
@@ -75,8 +91,12 @@ def _frame_blocks(stream: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
     """Band powers, the same however the stream is cut up. Only the last block can be short."""
     hop, waiting = MEL.hop_length, np.zeros(MEL.n_fft // 2, np.float32)
     needed = MEL.n_fft + (_BLOCK_FRAMES - 1) * hop
+    heard = zeros = 0
     for samples in stream:
-        waiting = np.r_[waiting, samples]
+        waiting, heard = np.r_[waiting, samples], heard + len(samples)
+        zeros, before = (0 if samples.any() else zeros + len(samples)), zeros
+        if before < _DEAD_SECONDS * RATE <= zeros:
+            warn(f"only digital silence since {(heard - zeros) / RATE:.0f} s; is the microphone on?")
         while len(waiting) >= needed:
             yield log_mel(waiting[:needed], RATE, _UNPADDED)
             waiting = waiting[_BLOCK_FRAMES * hop :]

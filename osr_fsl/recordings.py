@@ -49,6 +49,8 @@ def raw_arrays(stream: BufferedIOBase, encoding: str, channels: int) -> Iterator
     kind, waiting = np.dtype(choose("encoding", encoding, ENCODINGS)), stream.read(4)
     if waiting in (b"RIFF", b"fLaC", b"OggS"):
         raise DcaseError("the input has a file's header; send raw samples (arecord -t raw), or name the file")
+    if not waiting:
+        raise DcaseError("no samples came on standard input")
     scale = np.float32(1 if kind.kind == "f" else 2.0 ** (1 - 8 * kind.itemsize))
     while arrived := stream.read1(_BLOCK_BYTES):
         waiting += arrived

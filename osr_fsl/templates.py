@@ -11,7 +11,7 @@ LONGEST_FRAMES = 64
 _MARGIN_FRAMES = 3
 # Templates of one length share their windows, so lengths come in steps.
 _LENGTH_STEP = 8
-_ENERGY_CUT = 0.005
+_ENERGY_CUT, _NEARLY = 0.005, 0.9
 # A faint sound shows few of its peaks, which lowers its correlation even with itself. Below this norm the
 # score is raised to make up for it, until there is too little left to trust.
 _CLEAR_NORM, _FAINTNESS_POWER, _LARGEST_BOOST, _FAINTEST_NORM = 28, 0.3, 1.6, 3
@@ -27,12 +27,19 @@ class Template:
     start: int
     clarity: float
 
+    @property
+    def frames(self) -> slice:
+        """The sound's, in the recording."""
+        return slice(self.start, self.start + self.span[1] - self.span[0])
+
     @classmethod
     def of(cls, salience: np.ndarray) -> "Template":
         """Of the recording's richest four seconds."""
         energy = np.square(salience).sum(axis=1)
         longest = min(LONGEST_FRAMES - 2 * _MARGIN_FRAMES, len(energy))
-        start = int(np.convolve(energy, np.ones(longest), "valid").argmax())
+        totals = np.convolve(energy, np.ones(longest), "valid")
+        # Of a long sound that stays as rich, the beginning is the part to know it by.
+        start = int((totals >= totals.max() * (_NEARLY if len(energy) > LONGEST_FRAMES else 1)).argmax())
         shares = np.cumsum(energy[start : start + longest])
         first, last = start + np.searchsorted(shares, shares[-1] * np.array([_ENERGY_CUT, 1 - _ENERGY_CUT]))
         count = int(last - first + 1)

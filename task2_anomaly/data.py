@@ -66,7 +66,7 @@ def prepare(edition: MachineEdition, system: Detector, clips: Sequence[Clip]) ->
             lengths[unit_of(clip.id).machine].append(clip.seconds)
         longest = math.ceil(10 * max(map(median, lengths.values())) - 0.5) / 10
         system = changed(system, {"duration": min(max(longest, 1), _LONGEST_DEFAULT_WINDOW)})
-    return system, _with_split(clips, clips, system.held_out_share, VALIDATION)
+    return system, _with_held_out(system, clips)
 
 
 def classes(edition: MachineEdition, system: Detector, clips: Sequence[Clip]) -> tuple[str, ...]:
@@ -90,7 +90,10 @@ def evaluation_clips(system: Detector, folder: Path) -> list[Clip]:
         raise DcaseError(
             f"{folder}: has no test clips; unpack the evaluation archives there, or use --no-eval"
         )
-    truths, known = _evaluation_labels(folder.parent / LABELS), dict[tuple[Unit, str], list[str]]()
+    truths, known = (
+        _evaluation_labels(folder.parent / LABELS, {unit_of(clip.id) for clip in clips}),
+        dict[tuple[Unit, str], list[str]](),
+    )
     for unit, truth in truths.items():
         domains = (
             [""] * len(truth.names)
@@ -110,16 +113,13 @@ def evaluation_clips(system: Detector, folder: Path) -> list[Clip]:
         label, domain = known.get((unit_of(clip.id), bare(clip.id)), ("", ""))
         return replace(clip, split=EVALUATION, label=label, fold=domain)
 
-    return [
-        to_score(c) if c.split == TEST else c
-        for c in _with_split(clips, clips, system.held_out_share, VALIDATION)
-    ]
+    return [to_score(c) if c.split == TEST else c for c in _with_held_out(system, clips)]
 
 
-def _evaluation_labels(folder: Path) -> dict[Unit, Truth]:
-    if listings := sorted(folder.glob("eval_data_list*.csv")):
-        return read_reference(listings[0])
-    return read_reference(folder) if (folder / "ground_truth_data").exists() else {}
+def _evaluation_labels(folder: Path, units: set[Unit]) -> dict[Unit, Truth]:
+    """Of several years' lists, the one that knows the most of these units."""
+    sources = sorted(folder.glob("eval_data_list*.csv")) + [folder] * (folder / "ground_truth_data").exists()
+    return max(map(read_reference, sources), key=lambda truths: len(truths.keys() & units), default={})
 
 
 def _checked(system: Detector, clips: Sequence[Clip]) -> list[Clip]:
@@ -129,12 +129,24 @@ def _checked(system: Detector, clips: Sequence[Clip]) -> list[Clip]:
         for unit in sorted({unit_of(c.id) for c in clips})
         if counts[unit] < _FEWEST_TRAINING_CLIPS
     ]
-    raise_all(f"each machine needs {_FEWEST_TRAINING_CLIPS} normal training clips", few)
+    raise_all(
+        f"each machine needs {_FEWEST_TRAINING_CLIPS} normal training clips; cut a long recording up", few
+    )
     clips = survey(clips)
     raise_all(
         f"no channel {system.channel}",
         [str(clip.path) for clip in clips if clip.info.channels <= system.channel],
     )
+    return clips
+
+
+def _with_held_out(system: Detector, clips: Sequence[Clip]) -> list[Clip]:
+    """The largest of n scores lets 1 in n + 1 through, so a small corpus holds out more: up to a third."""
+    fewest = min(Counter(unit_of(clip.id) for clip in clips if clip.split == TRAIN).values())
+    needed = round(system.threshold_quantile / max(1 - system.threshold_quantile, 1e-6))
+    clips = _with_split(clips, clips, max(system.held_out_share, min(needed / fewest, 1 / 3)), VALIDATION)
+    if (held := min(Counter(unit_of(c.id) for c in clips if c.split == VALIDATION).values())) < needed:
+        warn(f"a threshold from {held} clips flags 1 in {held + 1} normal ones; give {3 * needed} or more")
     return clips
 
 

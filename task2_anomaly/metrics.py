@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from common.console import columns
-from common.errors import DcaseError, raise_all
+from common.console import columns, warn
+from common.errors import DcaseError, raise_all, some
 from common.task import Edition
 from task2_anomaly.names import DECISIONS, SCORES, SOURCE, TARGET, Unit
-from task2_anomaly.score_files import Truth, read_outputs, read_reference
+from task2_anomaly.score_files import Truth, output_files, read_outputs, read_reference
 
 MAX_FALSE_POSITIVE_RATE = 0.1
 MAX_BOOTSTRAP_SAMPLES = 10_000
@@ -24,6 +24,8 @@ def score(edition: Edition, reference: Path, estimate: Path, bootstrap: int = 0)
     if not 0 <= bootstrap <= MAX_BOOTSTRAP_SAMPLES:
         raise DcaseError(f"--bootstrap must be from 0 to {MAX_BOOTSTRAP_SAMPLES:,}")
     truths = read_reference(reference)
+    if unjudged := sorted(map(str, output_files(estimate).keys() - truths.keys())):
+        warn(f"not in the reference, so not in the score: {some(unjudged)}")
     scores, decisions = (read_outputs(estimate, truths, kind) for kind in (SCORES, DECISIONS))
     return evaluate(truths, scores, decisions, bootstrap)
 

@@ -1,7 +1,9 @@
 """What the names of clips and of output files say."""
 
 import functools
+import posixpath
 import re
+from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -50,6 +52,16 @@ def bare(name: str) -> str:
     return re.sub(
         r"\.(wav|flac|ogg|mp3)$", "", PurePosixPath(name.replace("\\", "/")).name, flags=re.IGNORECASE
     )
+
+
+def told_apart(names: Sequence[str]) -> list[str]:
+    """Bare names, each with its folder if the user's folders repeat them."""
+    short = list(map(bare, names))
+    if len(set(short)) == len(short):
+        return short
+    return [
+        posixpath.join(PurePosixPath(name).parent.name, own) for name, own in zip(names, short, strict=True)
+    ]
 
 
 @functools.lru_cache(1 << 17)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,18 @@ from common.data.tables import Table, read_table
 from common.errors import DcaseError, nearest, raise_all, some
 from common.files import is_litter
 from task2_anomaly.layouts import machine_clips
-from task2_anomaly.names import ANOMALY, DECISIONS, SCORES, TARGET, Unit, bare, parse, parse_output, unit_of
+from task2_anomaly.names import (
+    ANOMALY,
+    DECISIONS,
+    SCORES,
+    TARGET,
+    Unit,
+    bare,
+    parse,
+    parse_output,
+    told_apart,
+    unit_of,
+)
 
 _LIST_LAYOUTS = (("filename", "original", "label"), ("filename", "original"))
 
@@ -46,7 +57,8 @@ def read_reference(path: Path) -> dict[Unit, Truth]:
         return _evaluator_truths(path)
     if path.is_dir():
         clips = [clip for clip in machine_clips(path, official_names=False) if clip.split == TEST]
-        truths = truths_of((unit_of(clip.id), bare(clip.id), clip.label, clip.fold) for clip in clips)
+        truths = truths_of((unit_of(clip.id), clip.id, clip.label, clip.fold) for clip in clips)
+        truths = {unit: replace(truth, names=told_apart(truth.names)) for unit, truth in truths.items()}
     else:
         truths = truths_of(_listed_rows(read_table(path, ["filename"], headerless=_LIST_LAYOUTS)))
     if not truths:
@@ -96,7 +108,7 @@ def _column(path: Path, *, is_binary: bool) -> dict[str, float]:
     if len(table.header) != 2:
         raise DcaseError(f"{path}: expected two columns, a file name and a number")
     names, values = (
-        list(map(bare, table.column("filename"))),
+        told_apart(table.column("filename")),
         table.numbers([table.header[table.find("filename") == 0]])[:, 0],
     )
     require_unique(names, path)

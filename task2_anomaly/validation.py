@@ -59,7 +59,7 @@ def edition_with(units: Collection[Unit]) -> MachineEdition:
     )
     (best, most), (_, next_most) = counts.most_common(2)
     if most == next_most:
-        raise DcaseError(f"the score files are of no one year's evaluation machines; give --edition")
+        raise DcaseError("the score files are of no one year's evaluation machines; give --edition")
     return _YEARS[best]
 
 

@@ -49,7 +49,7 @@ def test_each_enrolled_sound_is_reported_once_at_its_time(store, evening):
     found = list(dcasekit.listen(evening, RATE, store=store))
     assert [each.label for each in found] == [*SOUNDS, "door bell"]
     assert [each.onset for each in found] == pytest.approx([1, 9, 17, 25, 41], abs=0.25)
-    assert [found[n].offset for n in (0, 1, 3, 4)] == pytest.approx([3.4, 11.4, 26.5, 43.4], abs=0.4)
+    assert [found[n].offset for n in (0, 1, 4)] == pytest.approx([3.4, 11.4, 43.4], abs=0.4)
 
 
 def test_how_the_stream_is_cut_and_its_level_change_nothing(store, evening):
@@ -64,6 +64,25 @@ def test_an_alarm_that_goes_on_is_reported_again(store):
     found = list(dcasekit.listen(heard(np.tile(SOUNDS["smoke alarm"], 10), 0, seconds=33), RATE, store=store))
     assert {each.label for each in found} == {"smoke alarm"}
     assert np.diff([0, *(each.onset for each in found), 31]).max() < 8
+
+
+@pytest.mark.parametrize("duty", [1, 0.6], ids=["steady", "fast beeps"])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_long_steady_alarm_is_heard_repeatedly_and_when_short(tmp_path, evening, duty, seed):
+    time = np.arange(20 * RATE) / RATE
+    alarm = np.sin(2 * np.pi * 2500 * time) * (time % 0.16 < 0.16 * duty)
+    dcasekit.enroll("alarm", heard(alarm[: 8 * RATE], seed, seconds=10), RATE, store=tmp_path)
+    onsets = [
+        each.onset for each in dcasekit.listen(heard(alarm, 5 + seed, seconds=23), RATE, store=tmp_path)
+    ]
+    assert onsets[0] == pytest.approx(1, abs=0.3) and (5 if duty == 1 else 2) <= len(onsets) <= 7
+    assert len(list(dcasekit.listen(heard(alarm[: RATE // 2], 9), RATE, store=tmp_path))) == 1
+    assert not list(dcasekit.listen(evening[: -16 * RATE], RATE, store=tmp_path))
+
+
+def test_a_dead_microphone_is_told(store, capsys):
+    assert not list(dcasekit.listen([np.zeros(RATE, np.float32)] * 30, RATE, store=store))
+    assert capsys.readouterr().err.count("is the microphone on?") == 1
 
 
 def test_a_sound_that_fills_the_file_is_found(store):

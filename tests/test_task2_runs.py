@@ -319,3 +319,27 @@ def test_synth_keeps_test_recordings_out_of_training_and_adds_faults_only_to_ano
         errors = np.square(originals - soundfile.read(clip.path)[0]).mean(axis=1) / 0.01
         assert (errors.argmin() >= 7) == (clip.split == "test")
         assert 0.003 < errors.min() < 0.3 if clip.label == "anomaly" else errors.min() < 1e-5
+
+
+@pytest.mark.parametrize(
+    ("folders", "outcome"),
+    [
+        (["good", "faulty"], {("train", "normal"), ("test", "anomaly")}),
+        (["Train", "anomaly", "Test/ok"], {("train", "normal"), ("test", "anomaly"), ("test", "normal")}),
+        (["id_00/normal", "id_00/abnormal", "id_02/train"], {("train", "normal"), ("test", "anomaly")}),
+        (["normal", "test_clips"], "in none of train/"),
+        (["train", "test/not_ok"], "unclear whether it is normal"),
+        (["monday", "tuesday"], "expected normal clips"),
+    ],
+)
+def test_a_folder_is_trained_on_only_if_it_says_normal(tmp_path, folders, outcome):
+    for name in folders:
+        hums(tmp_path / name, 1)
+    edition = TASKS["task2"].edition(None, data=tmp_path)
+    assert edition.name == "own"
+    if isinstance(outcome, str):
+        with pytest.raises(DcaseError, match=outcome):
+            data.index(edition, tmp_path)
+    else:
+        clips = data.index(edition, tmp_path)
+        assert {(clip.split, clip.label) for clip in clips} == outcome and len(clips) == len(folders)

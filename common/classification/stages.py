@@ -44,7 +44,7 @@ class Stages:
             self._encoder, logits = settings.encoder(shape), settings.head(settings.code_size(shape), classes)
             head = keras.Model(logits.input, layers.Activation("sigmoid")(logits.output))
         self.network = joined(self._encoder, head) if self._encoder else head
-        self._head = Reusable(head, "binary_crossentropy", self._training)
+        self._head = Reusable(head, "binary_crossentropy", self._training, redraw=not own_network)
         if self._encoder and isinstance(settings, Autoencoder):
             schedule = self._training.model_copy(update={"epochs": settings.epochs})
             weight = 0.5 * settings.semi_supervised
@@ -103,11 +103,15 @@ class Reconstruction(keras.Model):
 
 
 class Reusable:
-    """A compiled model that each fit starts afresh, without tracing it again."""
+    """A compiled model that each fit starts afresh, without tracing it again.
 
-    def __init__(self, model: Any, loss: str | None, settings: Training) -> None:
+    Without `redraw` it starts from the weights that it was built with, which may be pretrained.
+    """
+
+    def __init__(self, model: Any, loss: str | None, settings: Training, *, redraw: bool = True) -> None:
         compile_for_training(model, loss, settings)
         self._model, self._settings = model, settings
+        self._redrawn = {id(each) for each in model.variables if redraw and each.name == "kernel"}
         self._blank = [
             (each, np.array(each.numpy())) for each in (*model.variables, *model.optimizer.variables)
         ]
@@ -125,9 +129,8 @@ class Reusable:
 
     def _reset(self, rng: np.random.Generator) -> None:
         """Kernels are drawn as Keras draws them by default, and dropout gets a new seed."""
-        own = {id(variable) for variable in self._model.variables}
         for variable, value in self._blank:
-            if id(variable) in own and variable.name == "kernel":
+            if id(variable) in self._redrawn:
                 limit = np.sqrt(6 / (np.prod(value.shape[:-2]) * sum(value.shape[-2:])))
                 value = (2 * rng.random(value.shape, np.float32) - 1) * np.float32(limit)
             elif variable.name == "seed_generator_state":

@@ -123,7 +123,7 @@ class Scorer:
         return {"precisions": np.array(precisions)}
 
     def score(self, rows: np.ndarray, memory: Mapping[str, np.ndarray]) -> np.ndarray:
-        """As in the official code: the distance of the clip's mean residual, not the frames' mean distance."""
+        """As officially: the distance of the clip's mean residual, not the frames' mean distance."""
         if self._system.scoring == "mse":
             return rows[:, 0]
         means = rows[:, 1 : 1 + self._bands]
