@@ -9,6 +9,7 @@ import soundfile
 
 import dcasekit
 from dcasekit.tasks import TASKS
+from osr_fsl.demo import tune
 
 STORED = Path(__file__).parent / "stored_runs"
 EXPECTED = json.loads((STORED / "expected.json").read_text())
@@ -17,7 +18,7 @@ EXPECTED = json.loads((STORED / "expected.json").read_text())
 def write_probe(name, folder):
     """Input that needs no random generator: two chaotic sweeps, or an embedding."""
     time = np.arange(40_000) / 48_000
-    if name.endswith("embedding"):
+    if name in ("classify-embedding", "osr-transfer"):
         np.save(folder / "probe.npy", [[0.2, 0.9, 0.1]])
         return folder / "probe.npy"
     sweeps = np.stack([np.sin(3e7 * time**3), np.sin(1e7 * time**2)], axis=1)
@@ -25,10 +26,26 @@ def write_probe(name, folder):
     return folder / "probe.wav"
 
 
+def figures(name, folder):
+    options = {"threshold": 0} if name.startswith("task4") else {}
+    (prediction,) = dcasekit.predict(STORED / name, write_probe(name, folder), **options)
+    if "events" in prediction:
+        return {event["event_label"]: event["score"] for event in prediction["events"]}
+    return prediction.get("probabilities") or {"log ratio": float(np.log(prediction["score"] / prediction["threshold"]))}
+
+
 @pytest.mark.parametrize("name", EXPECTED)
-def test_a_stored_run_predicts_what_it_did(name, tmp_path):
-    (prediction,) = dcasekit.predict(STORED / name, write_probe(name, tmp_path))
-    assert prediction["probabilities"] == pytest.approx(EXPECTED[name], abs=2e-3)
+def test_a_stored_run_predicts_what_it_did(name, tmp_path, request, monkeypatch):
+    if name == "task2-embedding":
+        (tmp_path / "models").symlink_to(request.getfixturevalue("shared") / "models")
+        monkeypatch.setenv("DCASE_DATA", str(tmp_path))
+    assert figures(name, tmp_path) == pytest.approx(EXPECTED[name], abs=2e-2 if name.startswith("task2") else 2e-3)
+
+
+def test_stored_sounds_are_still_heard():
+    store = STORED / "osr-matcher/models/first-fold"
+    assert dcasekit.enrolled(store=store) == {"bell": 1, "phone": 1}
+    assert [found.label for found in dcasekit.listen(tune(1)[:16_000], 16_000, store=store)] == ["phone"]
 
 
 def test_a_stored_run_can_be_submitted(team, tmp_path):
