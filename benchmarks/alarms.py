@@ -111,12 +111,12 @@ def report_matcher(root: Path) -> None:
     print(f"osr run, 1,360 clips, all 81 settings: {seconds:.0f} s (target 120 s)")
     for folder in sorted((root / PATTERNS).iterdir()):
         dcasekit.enroll(folder.name, min(folder.iterdir()), store=root / "store")
-    clips = [soundfile.read(path, dtype="int16")[0] for path in sorted(root.glob("*_sounds/*/*.wav"))]
-    cores = os.sched_getaffinity(0)
+    paths, cores = sorted(root.glob("*_sounds/*/*.wav")), os.sched_getaffinity(0)
     for minutes in (1, 60):
-        soundfile.write(
-            root / "long.wav", np.concatenate(clips[:: len(clips) // (15 * minutes)][: 15 * minutes]), 16_000
-        )
+        # Clip by clip: a child's peak memory starts at its parent's.
+        with soundfile.SoundFile(root / "long.wav", "w", 16_000, 1) as long:
+            for path in paths[:: len(paths) // (15 * minutes)][: 15 * minutes]:
+                long.write(soundfile.read(path)[0])
         os.sched_setaffinity(0, {min(cores)})
         seconds, megabytes = measure(
             *DCASE, "osr", "listen", root / "long.wav", "--store", root / "store", repeats=1

@@ -28,6 +28,8 @@ from osr_fsl.editions import PATTERNS, UNWANTED
 # Gives a class's sound for the clip of this number.
 Sound = Callable[[int], np.ndarray]
 
+_LONGEST_SEARCH = 600
+
 
 class Recipe(Ranges):
     """Levels are in dB, times in seconds. More `patterns` than files are taken from later in the longest."""
@@ -116,12 +118,24 @@ def _pattern_spans(sources: Sequence[Clip], recipe: Recipe) -> list[tuple[Clip, 
     """Each pattern's file and start."""
     wanted = recipe.patterns or len(sources)
     long = sorted((c for c in sources if c.seconds >= 2 * recipe.pattern_seconds), key=lambda c: -c.seconds)
-    spans = [(source, 0.0) for source in sources] + [
-        (source, round(source.seconds / 2, 2)) for source in long
+    if wanted > len(sources) + len(long):
+        raise DcaseError(
+            f"{len(sources)} files give at most {len(sources) + len(long)} patterns, not {wanted}"
+        )
+    later = [
+        (source, _least_like_its_start(source, recipe)) for source in long[: max(0, wanted - len(sources))]
     ]
-    if wanted > len(spans):
-        raise DcaseError(f"{len(sources)} files give at most {len(spans)} patterns, not {wanted}")
-    return spans[:wanted]
+    return [(source, 0.0) for source in sources[:wanted]] + later
+
+
+def _least_like_its_start(source: Clip, recipe: Recipe) -> float:
+    """Tunes repeat, so just any later stretch could be the first pattern again."""
+    length = round(recipe.pattern_seconds * recipe.sample_rate)
+    samples = read_source(source, recipe.sample_rate, _LONGEST_SEARCH)
+    spectra = np.abs(np.fft.rfft(samples[: len(samples) // length * length].reshape(-1, length)))
+    norms = np.maximum(np.linalg.norm(spectra, axis=1), 1e-9)
+    likeness = np.where(norms >= np.median(norms), spectra @ spectra[0] / norms, np.inf)
+    return float((1 + likeness[1:].argmin()) * recipe.pattern_seconds)
 
 
 def _folder_name(label: str) -> str:

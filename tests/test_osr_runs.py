@@ -213,7 +213,11 @@ def test_a_room_has_its_reverberation_time_and_its_walls():
 
 def test_synth_records_each_patterns_first_three_seconds(tmp_path):
     for kind in range(2):
-        write_wav(tmp_path / f"tunes/{kind}.wav", np.tile(demo.tune(kind), 3 + kind)[None] / 2, 16_000)
+        write_wav(
+            tmp_path / f"tunes/{kind}.wav",
+            np.r_[np.resize(demo.tune(kind), 96_000), np.resize(demo.tune(5), 48_000 * kind) * 1.5][None] / 3,
+            16_000,
+        )
     settings = {"patterns": 3, "clips": 3, "snr": [40, 40], "rt60": [0.1, 0.1]}
     counts = dcasekit.synth(
         "osr",
@@ -223,7 +227,7 @@ def test_synth_records_each_patterns_first_three_seconds(tmp_path):
         settings=settings,
     )
     assert counts == {"pattern": 9, "unwanted": 6}
-    assert read_table(tmp_path / "out/sources.tsv", ["pattern"]).rows[2] == ["pattern_03", "1.wav", "4.8"]
+    assert read_table(tmp_path / "out/sources.tsv", ["pattern"]).rows[2] == ["pattern_03", "1.wav", "6.0"]
     onsets = []
     for path in tmp_path.glob("out/pattern_sounds/*/*.wav"):
         samples = soundfile.read(path)[0]

@@ -31,7 +31,9 @@ def figures(name, folder):
     (prediction,) = dcasekit.predict(STORED / name, write_probe(name, folder), **options)
     if "events" in prediction:
         return {event["event_label"]: event["score"] for event in prediction["events"]}
-    return prediction.get("probabilities") or {"log ratio": float(np.log(prediction["score"] / prediction["threshold"]))}
+    return prediction.get("probabilities") or {
+        "log ratio": float(np.log(prediction["score"] / prediction["threshold"]))
+    }
 
 
 @pytest.mark.parametrize("name", EXPECTED)
@@ -39,7 +41,9 @@ def test_a_stored_run_predicts_what_it_did(name, tmp_path, request, monkeypatch)
     if name == "task2-embedding":
         (tmp_path / "models").symlink_to(request.getfixturevalue("shared") / "models")
         monkeypatch.setenv("DCASE_DATA", str(tmp_path))
-    assert figures(name, tmp_path) == pytest.approx(EXPECTED[name], abs=2e-2 if name.startswith("task2") else 2e-3)
+    assert figures(name, tmp_path) == pytest.approx(
+        EXPECTED[name], abs=2e-2 if name.startswith("task2") else 2e-3
+    )
 
 
 def test_stored_sounds_are_still_heard():

@@ -1,0 +1,46 @@
+features:
+  kind: arrays
+  folder: arrays
+duration: 4.0
+padding: silence
+scaling: none
+network:
+  hidden:
+  - 4
+augmentation:
+  time_shift: 0.0
+  time_stretch: 0.0
+  band_shift: 0
+  gain: 0.0
+  equaliser: 0.0
+  mixup: 0.0
+  masks: 0
+  band_mask_share: 0.125
+  time_mask_share: 0.15
+  crop_frames: 0
+training:
+  epochs: 3
+  batch_size: 16
+  learning_rate: 0.001
+  weight_decay: 0.0
+  schedule: plateau
+  warmup_share: 0.1
+  plateau_patience: 20
+  plateau_factor: 0.75
+  min_learning_rate: 1.0e-06
+  stop_patience: 50
+  keep: last
+  watch: loss
+  validation_share: 0.0
+  xla: auto
+unknown_threshold: 0.5
+protocol: strict
+episodes:
+  shots:
+  - 1
+  openness:
+  - low
+  sets:
+  - full
+  repeats: 1
+  folds: null
