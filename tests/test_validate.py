@@ -12,7 +12,12 @@ from task1_asc.template import blank_meta
 LABEL = "Demo_DEMO_task1b_1"
 ROWS = "".join(f"{n}.wav\tindoor\t0.5\t0.25\t0.25\n" for n in range(8640))
 OUTPUT = "filename\tscene_label\tindoor\toutdoor\ttransportation\n" + ROWS
-HEADING = {"label": LABEL, "name": "Test", "abbreviation": "Test", "authors": DEMO_TEAM.author_entries("institute")}
+HEADING = {
+    "label": LABEL,
+    "name": "Test",
+    "abbreviation": "Test",
+    "authors": DEMO_TEAM.author_entries("institute"),
+}
 META = yaml.safe_dump({"submission": HEADING, **blank_meta(EDITIONS["2020b"])})
 
 

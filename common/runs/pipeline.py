@@ -124,7 +124,7 @@ def _complete(
         if not run.model_record(fold.name).exists():
             run.metrics_path.unlink(missing_ok=True)
             if len(folds) <= _MOST_FOLDS_ANNOUNCED or fold is folds[0]:
-                size = f" on {len(fold.train):,} clips," * (not run.task.has_episodes)
+                size = "" if run.task.has_episodes else f" on {len(fold.train):,} clips,"
                 say(f"Training {fold.name}{size} in {run.folder}")
             with meter(run.folder, FINAL if fold is final else TRAINING):
                 run.task.job("training").fit(run, fold)
