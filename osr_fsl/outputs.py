@@ -12,7 +12,6 @@ from common.classification.results import describe_predictions
 from common.data.clips import UNKNOWN, Fold
 from common.data.survey import probed_clips
 from common.data.tables import write_table
-from common.errors import DcaseError
 from common.files import read_json
 from common.runs.folder import FINAL, Run
 from osr_fsl.enrolment import recogniser_of
@@ -44,8 +43,7 @@ def predict_files(run: Run, inputs: Sequence[Path]) -> list[dict[str, Any]]:
     """By the final model if there is one, or else by that of the first fold of the first setting."""
     name = FINAL if run.best_models() == (FINAL,) else KEPT
     if name == KEPT:
-        if not run.model_record(run.folds[0]).exists():
-            raise DcaseError(f"{run.folder} has not finished training; repeat its `run` command")
+        run.require_trained(run.folds[0])
         run = replace(run, classes=tuple(read_json(run.model_record(run.folds[0]))["classes"]))
     if not isinstance(run.system, Matcher):
         return results.predict_files(run, inputs, [name])

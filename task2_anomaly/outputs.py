@@ -71,8 +71,7 @@ def predict_files(run: Run, inputs: Sequence[Path], machine: str | None = None) 
     """A score and a decision for each file, and each window's score."""
     from task2_anomaly.training import window_scores
 
-    if not run.model_record(run.folds[0]).exists():
-        raise DcaseError(f"{run.folder} has not finished training; repeat its `run` command")
+    run.require_trained(run.folds[0])
     models = [name for name in (EVALUATION, run.folds[0]) if run.model_record(name).exists()]
     model_of = {Unit(*unit): name for name in models for unit in read_json(run.model_record(name))["units"]}
     clips = probed_clips(inputs)

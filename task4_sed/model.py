@@ -59,8 +59,7 @@ class Model:
 
     @classmethod
     def load(cls, run: Run, name: str) -> "Model":
-        if not run.model_record(name).exists():
-            raise DcaseError(f"{run.folder} has not finished training; repeat its `run` command")
+        run.require_trained(name)
         folder, shapes = run.model_folder(name), read_json(run.model_record(name))["input_shapes"]
         network = build_network(run, list(map(tuple, shapes)))
         restore(network.weights, read_arrays(folder / "weights.npz"), folder / "weights.npz")

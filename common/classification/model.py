@@ -30,8 +30,7 @@ class Model:
 
     @classmethod
     def load(cls, run: Run, name: str) -> "Model":
-        if not run.model_record(name).exists():
-            raise DcaseError(f"{run.folder} has not finished training; repeat its `run` command")
+        run.require_trained(name)
         folder, shape = run.model_folder(name), tuple(read_json(run.model_record(name))["input_shape"])
         network = build_network(run, shape)
         restore(network.weights, read_arrays(folder / "weights.npz"), folder / "weights.npz")

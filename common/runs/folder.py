@@ -72,6 +72,10 @@ class Run:
         """Written last in a model's folder: the model is trained."""
         return self.model_folder(name) / "model.json"
 
+    def require_trained(self, name: str) -> None:
+        if not self.model_record(name).exists():
+            raise DcaseError(f"{self.folder} has not finished training; repeat its `run` command")
+
     def best_models(self) -> tuple[str, ...]:
         """The model trained on all the data if there is one, or else those of all folds."""
         return (FINAL,) if self.model_record(FINAL).exists() else self.folds
