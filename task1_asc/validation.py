@@ -29,8 +29,8 @@ def check_system(system: SystemFolder, wanted: str | None, verdict: Verdict) -> 
         verdict.errors.append(
             f"{system.path}: in {edition.year} the zip needs exactly one top folder above task1/"
         )
-    elif above is not None and above > 1:
-        verdict.errors.append(f"{system.path}: task1/ lies {above} folders deep in the zip")
+    else:
+        system.check_depth("task1", verdict)
     expected = (f"{system.label}.output.csv", f"{system.label}.meta.yaml", DEMO_FILE)
     if extra := [file for file in system.files if file not in expected and not file.lower().endswith(".pdf")]:
         verdict.warnings.append(f"{system.path}: unexpected files: {some(extra)}")

@@ -34,8 +34,7 @@ def check_system(system: SystemFolder, wanted: str | None, verdict: Verdict) -> 
     """Add the system's problems to the verdict, and return the edition that it was checked as."""
     found = [parsed[1] for parsed in map(parse_output, system.files) if parsed]
     edition = choose("edition", wanted, _YEARS) if wanted else edition_with(found)
-    if system.folders_above is not None and system.folders_above > 1:
-        verdict.errors.append(f"{system.path}: task2/ lies {system.folders_above} folders deep in the zip")
+    system.check_depth("task2", verdict)
     if system.meta is not None:
         _check_meta(edition, system, verdict)
     kinds = (SCORES, DECISIONS) if edition.year > 2020 else (SCORES,)

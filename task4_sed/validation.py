@@ -37,8 +37,7 @@ def check_system(system: SystemFolder, wanted: str | None, verdict: Verdict) -> 
     for folder, _, name in (file.partition("/") for file in system.files):
         if name:
             folders[folder].append(name)
-    if system.folders_above is not None and system.folders_above > 1:
-        verdict.errors.append(f"{system.path}: task4/ lies {system.folders_above} folders deep in the zip")
+    system.check_depth("task4", verdict)
     if system.meta is not None:
         _check_meta(edition, system, verdict)
     if edition.reports_energy and ENERGY_FOLDER not in folders and system.demo_clips is None:

@@ -154,12 +154,12 @@ def _complete(
 
 def _drop_if_stale(run: Run, clips: Sequence[Clip]) -> None:
     """These clips are no part of the run's identity, so their model keeps its own."""
-    folder = run.model_folder(EVALUATION)
-    if (mark := folder / "clips.json").exists() and read_json(mark) == digest(clip_rows(clips)):
+    folder, clips_digest = run.model_folder(EVALUATION), digest(clip_rows(clips))
+    if (mark := folder / "clips.json").exists() and read_json(mark) == clips_digest:
         return
     run.scores_path(EVALUATION).unlink(missing_ok=True)
     shutil.rmtree(folder, ignore_errors=True)
-    write_json(mark, digest(clip_rows(clips)))
+    write_json(mark, clips_digest)
 
 
 def _conclude(run: Run, folds: Sequence[Fold], clips: Sequence[Clip], *, is_synthetic: bool) -> None:

@@ -86,6 +86,10 @@ class SystemFolder:
     def meta_name(self) -> str:
         return f"{self.path}/{self.label}.meta.yaml"
 
+    def check_depth(self, task: str, verdict: Verdict) -> None:
+        if self.folders_above is not None and self.folders_above > 1:
+            verdict.errors.append(f"{self.path}: {task}/ lies {self.folders_above} folders deep in the zip")
+
 
 def check_package(package: Package, tasks: Mapping[str, Task], edition: str | None) -> Verdict:
     verdict = Verdict([f"{name}: is in the zip more than once" for name in package.repeated])
