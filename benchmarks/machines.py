@@ -28,15 +28,16 @@ def ours() -> Work:
 
     system = systems(EDITIONS["2024"])["baseline"]
     model, settings = (
-        Stacking(build(system.network, BANDS), frames().reshape(-1, BANDS)),
+        Stacking(build(system.network, BANDS), CLIPS * FRAMES, BANDS),
         system.training.model_copy(update={"epochs": 1}),
     )
     firsts = (FRAMES * np.arange(CLIPS)[:, None] + np.arange(FRAMES - CONTEXT + 1)).ravel().astype(np.int32)
+    model.frames.assign(frames().reshape(-1, BANDS))
     compile_for_training(model, None, settings, steps_a_call=STEPS_A_CALL)
 
     def epoch() -> int:
         with tempfile.TemporaryDirectory() as scratch:
-            train(model, epoch_batches(firsts, BATCH), settings, checkpoint=Path(scratch, "none"), seed=0)
+            train(model, epoch_batches(firsts, settings), settings, checkpoint=Path(scratch, "none"), seed=0)
         return sum(int(np.prod(weight.shape)) for weight in model.trainable_weights)
 
     return epoch
@@ -78,7 +79,7 @@ def report() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch, "machines")
         write_machine(root / "0", take, take, Recipe(duration=10, test=5), [0])
-        for count in (2, 6):
+        for count in (2, 8):
             for number in range(len(list(root.iterdir())), count):
                 shutil.copytree(root / "0", root / str(number), copy_function=os.link)
             command = (

@@ -6,14 +6,16 @@ from pathlib import Path
 
 from clip_classification.editions import EDITIONS, OWN, Corpus
 from clip_classification.official_layouts import esc_clips, urbansound_clips
+from common.audio.finding import files_under
 from common.classification import preparation
 from common.classification.preparation import folds
 from common.classification.system import Classifier
 from common.console import warn
-from common.data.clips import UNKNOWN, Clip, require_unique
+from common.data.clips import NOISE, TRAIN, UNKNOWN, Clip, require_unique
 from common.data.datasets import fetch_development, fetch_evaluation
-from common.data.own_layouts import own_clips
+from common.data.own_layouts import NOISE_FOLDER, own_clips
 from common.data.splits import warn_of_leaks
+from common.data.survey import survey
 from common.errors import DcaseError, some
 
 __all__ = ["classes", "fetch_development", "fetch_evaluation", "folds", "index", "prepare"]
@@ -45,12 +47,23 @@ def prepare(corpus: Corpus, system: Classifier, clips: Sequence[Clip]) -> tuple[
     system, clips = preparation.prepare(system, clips)
     if corpus.name == OWN:
         warn_of_leaks(clips)
-    return system, clips
+    return system, clips + (_backgrounds(clips) if system.augmentation.noise else [])
 
 
 def classes(corpus: Corpus, system: Classifier, clips: Sequence[Clip]) -> tuple[str, ...]:
-    labels = {clip.label for clip in clips}
+    labels = {clip.label for clip in clips if clip.split != NOISE}
     return tuple(sorted(labels - {UNKNOWN} if system.unknown_threshold else labels))
+
+
+def _backgrounds(clips: Sequence[Clip]) -> list[Clip]:
+    """Speech Commands' noise recordings; its test set has only the silence clips that were cut from them."""
+    root = clips[0].path.parents[clips[0].id.count("/")]
+    paths = files_under(root / NOISE_FOLDER) or [
+        clip.path for clip in clips if clip.split == TRAIN and clip.path.parent.name == "_silence_"
+    ]
+    if not paths:
+        raise DcaseError(f"{root / NOISE_FOLDER}: holds no audio to add; or set augmentation.noise=0")
+    return survey([Clip(f"{NOISE}/{path.relative_to(root).as_posix()}", path, split=NOISE) for path in paths])
 
 
 def _hint_at_official_folds(folder: Path) -> None:

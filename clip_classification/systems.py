@@ -2,13 +2,15 @@
 
 from clip_classification.editions import Corpus
 from clip_classification.networks import Cnn, Head
+from clip_classification.waveform_networks import M34Res
 from common.classification.system import Classifier
-from common.features.settings import LogMel, Yamnet
+from common.features.settings import LogMel, Waveform, Yamnet
 from common.training.settings import Augmentation, Training
 
 SUMMARIES = {
     "cnn": "a small CNN trained from scratch, with heavy augmentation",
     "embedding": "a linear head on YAMNet; features.kind=beats or arrays picks other embeddings",
+    "m34-res": "a residual network on raw waveforms; network.block is RB1 to RB6",
 }
 
 
@@ -39,6 +41,23 @@ def systems(corpus: Corpus) -> dict[str, Classifier]:
             network=Head(),
             training=Training(
                 epochs=60, learning_rate=2e-3, weight_decay=0.05, schedule="cosine", keep="last"
+            ),
+        ),
+        "m34-res": Classifier[M34Res](
+            features=Waveform(normalisation="scalemax"),
+            duration=corpus.duration,
+            scaling="none",
+            network=M34Res(),
+            training=Training(
+                epochs=400,
+                batch_size=128,
+                last_batch="smaller",
+                schedule="plateau",
+                plateau_patience=15,
+                plateau_factor=0.2,
+                stop_patience=50,
+                validation_share=0.1,
+                xla=True,
             ),
         ),
     }

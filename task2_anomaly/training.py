@@ -30,8 +30,9 @@ def fit(run: Run, fold: Fold) -> None:
         raise DcaseError("--network replaces the network of the discriminative system only")
     folder, records = run.model_folder(fold.name), []
     units = sorted({unit_of(clip.id) for clip in fold.validation})
+    scorer = _module(run).Scorer(run)
     for name, own_units in _by_network(run, units):
-        scorer, place = _module(run).Scorer(run), folder / "networks" / name
+        place = folder / "networks" / name
         if (place / _RECORD).exists():
             scorer.load(place)
         else:
@@ -75,9 +76,9 @@ def window_scores(
 ) -> Iterator[tuple[list[int], Windows, np.ndarray, float]]:
     """For each unit: the positions of its clips, their windows, those windows' scores, and its threshold."""
     folder, units = run.model_folder(name), [unit_of(clip.id) for clip in clips]
+    scorer = _module(run).Scorer(run)
     with progress("Scoring", len(clips)) as advance:
         for network, own_units in _by_network(run, sorted(set(units))):
-            scorer = _module(run).Scorer(run)
             scorer.load(folder / "networks" / network)
             for unit in own_units:
                 positions = [position for position, each in enumerate(units) if each == unit]

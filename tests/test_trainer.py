@@ -30,7 +30,9 @@ def fit(checkpoint, settings, scores=None, rates=None, inputs=INPUTS):
     def assemble(rows, rng):
         return inputs[rows] + rng.random(3, np.float32), inputs[rows, :1]
 
-    batches = trainer.Batches(lambda rng: trainer.shuffled_batches(16, 4, rng), assemble)
+    batches = trainer.Batches(
+        lambda rng: trainer.shuffled_batches(16, settings.model_copy(update={"batch_size": 4}), rng), assemble
+    )
     options = {"checkpoint": checkpoint, "seed": 1, "validate": scores and validate, "rates": rates}
     return trainer.train(model, batches, settings, **options), model.get_weights(), seen
 

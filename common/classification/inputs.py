@@ -16,7 +16,15 @@ from common.data.survey import content_digest
 from common.errors import DcaseError, raise_all
 from common.features.cache import Rows, cached_rows
 from common.features.extract import EXTRACTOR_VERSION, extract
-from common.features.settings import LOCATION_KEYS, Arrays, Embedder, FrontEnd, Gammatone, channel_problem
+from common.features.settings import (
+    LOCATION_KEYS,
+    Arrays,
+    Embedder,
+    FrontEnd,
+    Gammatone,
+    Waveform,
+    channel_problem,
+)
 from common.parallel import parallel_map, try_each
 
 
@@ -62,11 +70,11 @@ class Windows:
             return _pooled(_read_embedding(clip.path).T[:, :, None])
         length = _window_length(self.system, clip)
         signal, rate = load(clip.path, self.starts[window], length)
-        if short := length - signal.shape[1]:
-            signal = np.pad(
-                signal, ((0, 0), (0, short)), "wrap" if self.system.padding == "repeat" else "constant"
-            )
-        image = extract(signal, rate, features)
+        if isinstance(features, Waveform):
+            # Padded afterwards, so that the silence does not count in the normalisation.
+            samples = round((self.system.duration or 0) * features.sample_rate)
+            return self._filled(extract(signal, rate, features)[:, :samples, 0], samples)[:, :, None]
+        image = extract(self._filled(signal, length), rate, features)
         if isinstance(features, Embedder):
             return _pooled(image)
         new_rate = features.sample_rate or rate
@@ -83,6 +91,11 @@ class Windows:
     def per_clip(self, scores: np.ndarray) -> np.ndarray:
         """The mean of each clip's windows' scores."""
         return mean_by_owner(scores, self.owners)
+
+    def _filled(self, signal: np.ndarray, length: int) -> np.ndarray:
+        if not (short := length - signal.shape[1]):
+            return signal
+        return np.pad(signal, ((0, 0), (0, short)), "wrap" if self.system.padding == "repeat" else "constant")
 
 
 def require_channels(features: FrontEnd, clips: Sequence[Clip]) -> None:

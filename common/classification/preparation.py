@@ -10,7 +10,7 @@ import numpy as np
 from common.classification.inputs import array_clips, require_channels
 from common.classification.system import Classifier
 from common.console import say, warn
-from common.data.clips import TEST, TRAIN, UNUSED, VALIDATION, Clip, Fold
+from common.data.clips import NOISE, TEST, TRAIN, UNKNOWN, UNUSED, VALIDATION, Clip, Fold
 from common.data.splits import set_aside
 from common.data.survey import survey
 from common.errors import DcaseError, some
@@ -38,6 +38,10 @@ def prepare(system: Classifier, clips: Sequence[Clip]) -> tuple[Classifier, list
     if all(clip.split in (TEST, VALIDATION) for clip in clips):
         raise DcaseError("no clips are left to train on: all are marked test or validation")
     clips = check_clips(system, clips)
+    if system.keywords:
+        clips = [clip if clip.label in system.keywords else replace(clip, label=UNKNOWN) for clip in clips]
+        if all(clip.label == UNKNOWN for clip in clips):
+            raise DcaseError(f"no clip has one of the keywords {some(system.keywords)}; set keywords=[]")
     if not any(clip.fold or clip.split == TEST for clip in clips):
         clips = _with_test_split(clips)
     if isinstance(system.features, Arrays):
@@ -77,7 +81,7 @@ def _with_test_split(clips: list[Clip]) -> list[Clip]:
 
 
 def _fold(name: str, rest: list[Clip], test: list[Clip], system: Classifier, seed: int) -> Fold:
-    train = [clip for clip in rest if clip.split != VALIDATION]
+    train = [clip for clip in rest if clip.split not in (VALIDATION, NOISE)]
     validation = [clip for clip in rest if clip.split == VALIDATION]
     if not train:
         raise DcaseError(f"{name}: no clips are left to train on")
@@ -89,4 +93,4 @@ def _fold(name: str, rest: list[Clip], test: list[Clip], system: Classifier, see
         train, validation = set_aside(train, system.training.validation_share, seed)
         if not validation:
             raise DcaseError(f"{name}: too few groups to set validation clips aside; each class needs two")
-    return Fold(name, train, validation, test)
+    return Fold(name, train + [clip for clip in rest if clip.split == NOISE], validation, test)

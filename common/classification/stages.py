@@ -12,6 +12,7 @@ from common.classification.system import Classifier
 from common.files import read_arrays, write_arrays
 from common.networks.backend import keras, layers, ops
 from common.networks.weights import restore, snapshot
+from common.training.blank import Blank
 from common.training.settings import Training
 from common.training.trainer import (
     Batches,
@@ -103,39 +104,22 @@ class Reconstruction(keras.Model):
 
 
 class Reusable:
-    """A compiled model that each fit starts afresh, without tracing it again.
-
-    Without `redraw` it starts from the weights that it was built with, which may be pretrained.
-    """
+    """A compiled model that each fit starts afresh, without tracing it again."""
 
     def __init__(self, model: Any, loss: str | None, settings: Training, *, redraw: bool = True) -> None:
         compile_for_training(model, loss, settings)
-        self._model, self._settings = model, settings
-        self._redrawn = {id(each) for each in model.variables if redraw and each.name == "kernel"}
-        self._blank = [
-            (each, np.array(each.numpy())) for each in (*model.variables, *model.optimizer.variables)
-        ]
+        self._model, self._settings, self._blank = model, settings, Blank(model, redraw=redraw)
 
     def fit(self, examples: Examples, validation: Examples | None, seed: int, checkpoint: Path) -> History:
-        self._reset(np.random.default_rng(seed))
+        self._blank.restore(seed)
         batches = Batches(
-            lambda rng: shuffled_batches(len(examples.targets), self._settings.batch_size, rng),
+            lambda rng: shuffled_batches(len(examples.targets), self._settings, rng),
             lambda rows, rng: (examples.read(rows), examples.targets[rows]),
         )
         validate = (lambda: -self._loss(validation)) if validation else None
         return train(
             self._model, batches, self._settings, checkpoint=checkpoint, seed=seed, validate=validate
         )
-
-    def _reset(self, rng: np.random.Generator) -> None:
-        """Kernels are drawn as Keras draws them by default, and dropout gets a new seed."""
-        for variable, value in self._blank:
-            if id(variable) in self._redrawn:
-                limit = np.sqrt(6 / (np.prod(value.shape[:-2]) * sum(value.shape[-2:])))
-                value = (2 * rng.random(value.shape, np.float32) - 1) * np.float32(limit)
-            elif variable.name == "seed_generator_state":
-                value = np.array([rng.integers(2**31), 0], value.dtype)
-            variable.assign(value)
 
     def _loss(self, examples: Examples) -> float:
         total = 0.0

@@ -1,10 +1,10 @@
 """The settings of a clip classifier."""
 
-from typing import Generic, Literal, TypeVar
+from typing import Generic, Literal, Self, TypeVar
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from common.features.settings import Arrays, Beats, Gammatone, LogMel, Yamnet
+from common.features.settings import Arrays, Beats, Gammatone, LogMel, Waveform, Yamnet
 from common.settings import Settings
 from common.training.scaler import Scaling
 from common.training.settings import Augmentation, Training
@@ -17,9 +17,10 @@ class Classifier(Settings, Generic[Architecture]):
     """Audio is cut into windows of `duration` seconds; a clip's scores are the mean of its windows'.
 
     With an `unknown_threshold` the outputs are sigmoids, and a clip with none above it is `unknown`.
+    With `keywords`, all other labels become one class of that name.
     """
 
-    features: LogMel | Gammatone | Yamnet | Beats | Arrays = Field(discriminator="kind")
+    features: LogMel | Gammatone | Waveform | Yamnet | Beats | Arrays = Field(discriminator="kind")
     duration: float | None = Field(None, ge=0.1, le=600)
     padding: Literal["silence", "repeat"] = "silence"
     scaling: Scaling = "band"
@@ -27,4 +28,11 @@ class Classifier(Settings, Generic[Architecture]):
     augmentation: Augmentation = Augmentation()
     training: Training
     unknown_threshold: float | None = Field(None, gt=0, lt=1)
+    keywords: tuple[str, ...] = ()
     protocol: Literal["strict", "paper"] = "strict"
+
+    @model_validator(mode="after")
+    def _noise_is_added_to_samples(self) -> Self:
+        if self.augmentation.noise and not isinstance(self.features, Waveform):
+            raise ValueError("augmentation.noise needs features.kind=waveform")
+        return self

@@ -9,11 +9,11 @@ from common.classification.inputs import Windows
 from common.classification.metrics import decide, ranking_score
 from common.classification.model import Model, build_network
 from common.console import progress
-from common.data.clips import Clip, Fold
+from common.data.clips import NOISE, Clip, Fold
 from common.files import read_json
 from common.networks.backend import start_afresh
 from common.runs.folder import FINAL, Run
-from common.training.augment import mixup, recolour, spec_augment, warp
+from common.training.augment import add_noise, mixup, recolour, spec_augment, warp
 from common.training.scaler import Scaler
 from common.training.trainer import Batches, History, compile_for_training, shuffled_batches, train
 
@@ -21,8 +21,9 @@ _SCORING_BATCH = 32
 
 
 def fit(run: Run, fold: Fold) -> None:
-    system, windows = run.system, Windows.of(run.system, fold.train)
-    rows = windows.cached()
+    system, windows = run.system, Windows.of(run.system, [clip for clip in fold.train if clip.split != NOISE])
+    rows, noisy = windows.cached(), [clip for clip in fold.train if clip.split == NOISE]
+    backgrounds = Windows.of(system, noisy).cached() if noisy else None
     start_afresh(run.seed)
     network = build_network(run, rows.shape)
     model = Model(network, Scaler.fit(rows.batches(_SCORING_BATCH), system.scaling), rows.shape)
@@ -31,6 +32,10 @@ def fit(run: Run, fold: Fold) -> None:
 
     def assemble(numbers: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         images, wanted = warp(rows[numbers], changes, rng), targets[numbers]
+        if backgrounds:
+            images = add_noise(
+                images, backgrounds[rng.integers(len(backgrounds), size=len(numbers))], changes.noise, rng
+            )
         if changes.gain or changes.equaliser:
             images = recolour(images, changes, rng)
         if changes.mixup:
@@ -43,7 +48,7 @@ def fit(run: Run, fold: Fold) -> None:
     checkpoint = run.model_folder(fold.name) / "checkpoint.npz"
     history = train(
         network,
-        Batches(lambda rng: shuffled_batches(len(rows), system.training.batch_size, rng), assemble),
+        Batches(lambda rng: shuffled_batches(len(rows), system.training, rng), assemble),
         system.training,
         checkpoint=checkpoint,
         seed=run.seed,

@@ -14,6 +14,8 @@ from common.files import digest
 TRAIN, VALIDATION, TEST, UNUSED, EVALUATION = "train", "validation", "test", "unused", "evaluation"
 # Listed by the dataset, but its audio is gone.
 MISSING = "missing"
+# A background that is mixed into training clips.
+NOISE = "noise"
 # In an open set, the label of a clip that belongs to no class.
 UNKNOWN = "unknown"
 NAME_COLUMNS = ("filename", "slice_file_name")

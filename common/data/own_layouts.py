@@ -21,7 +21,7 @@ from common.errors import DcaseError, misspelt, raise_all, some
 from common.files import read_text
 
 VALIDATION_LIST, TESTING_LIST = "validation_list.txt", "testing_list.txt"
-_NOISE_FOLDER = "_background_noise_"
+NOISE_FOLDER = "_background_noise_"
 SPLIT_WORDS = {
     **dict.fromkeys(("train", "training"), TRAIN),
     **dict.fromkeys(("validation", "valid", "val", "dev"), VALIDATION),
@@ -79,7 +79,7 @@ def _folder_clips(folder: Path) -> list[Clip]:
     found = [(path, path.parts[len(folder.parts) :]) for path in files_under(folder)]
     if loose := [parts[0] for _, parts in found if len(parts) == 1]:
         warn(f"{folder}: left out, because they are in no class's folder: {some(loose)}")
-    found = [(path, parts) for path, parts in found if len(parts) > 1 and parts[0] != _NOISE_FOLDER]
+    found = [(path, parts) for path, parts in found if len(parts) > 1 and parts[0] != NOISE_FOLDER]
     if not found:
         raise DcaseError(f"{folder}: expected a meta.csv, or one folder of audio files a class")
     tops = {parts[0].lower() for _, parts in found}

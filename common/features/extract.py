@@ -4,7 +4,7 @@ import numpy as np
 
 from common.audio.reading import resample, to_mono
 from common.errors import DcaseError
-from common.features.settings import Beats, FrontEnd, Gammatone, LogMel, channel_problem, planes
+from common.features.settings import Beats, FrontEnd, Gammatone, LogMel, Waveform, channel_problem, planes
 
 # Part of every cache key: raise it when a change alters what any front end computes.
 EXTRACTOR_VERSION = 1
@@ -32,6 +32,8 @@ def _source(signal: np.ndarray, letter: str) -> np.ndarray:
 
 
 def _image(samples: np.ndarray, rate: int, settings: FrontEnd) -> np.ndarray:
+    if isinstance(settings, Waveform):
+        return _normalised(samples, settings.normalisation)[:, None]
     # Each front end loads libraries that the others do not need.
     if isinstance(settings, LogMel):
         from common.features.mel import log_mel
@@ -48,3 +50,11 @@ def _image(samples: np.ndarray, rate: int, settings: FrontEnd) -> np.ndarray:
     from common.features import yamnet
 
     return yamnet.embed(samples, settings)
+
+
+def _normalised(samples: np.ndarray, normalisation: str) -> np.ndarray:
+    if normalisation == "none":
+        return samples
+    if normalisation == "standard":
+        samples = samples - samples.mean()
+    return samples / ((samples.std() if normalisation == "standard" else np.abs(samples).max()) or 1)

@@ -87,6 +87,17 @@ class Beats(Settings):
     sha256: str | None = None
 
 
+class Waveform(Settings):
+    """The samples themselves, as an image of one band. `scalemax` divides each window by its largest
+    magnitude; `standard` gives it a mean of 0 and a deviation of 1."""
+
+    channels: ClassVar = "mono"
+
+    kind: Literal["waveform"] = "waveform"
+    sample_rate: int = Field(8000, ge=1000, le=768_000)
+    normalisation: Literal["none", "scalemax", "standard"] = "none"
+
+
 class Arrays(Settings):
     """Embeddings computed elsewhere: under `folder`, one .npy a clip, named and nested like the audio."""
 
@@ -95,7 +106,7 @@ class Arrays(Settings):
 
 
 Embedder = Yamnet | Beats
-FrontEnd = LogMel | Gammatone | Embedder
+FrontEnd = LogMel | Gammatone | Waveform | Embedder
 
 # Keys that say where something lies, not what it is. Identities and cache keys leave them out.
 LOCATION_KEYS = {"model", "folder"}

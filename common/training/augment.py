@@ -20,6 +20,17 @@ def mixup(arrays: list[np.ndarray], alpha: float, rng: np.random.Generator) -> l
     return mixed
 
 
+def add_noise(waveforms: np.ndarray, noise: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
+    """Add `share` times its row of `noise`, from a random moment on, to every other clip on average."""
+    chosen = rng.random((len(waveforms), 1, 1, 1)) < 0.5
+    return (
+        waveforms
+        + np.float32(share)
+        * chosen
+        * np.roll(noise, rng.integers(noise.shape[2]), axis=2)[:, :, : waveforms.shape[2]]
+    )
+
+
 def spec_augment(images: np.ndarray, settings: Variation, rng: np.random.Generator) -> np.ndarray:
     """Zero `masks` random stripes of bands, and as many of frames, in each standardised image."""
     count, bands, frames, _ = images.shape

@@ -25,6 +25,7 @@ class Training(Settings):
 
     epochs: PositiveInt
     batch_size: PositiveInt = 32
+    last_batch: Literal["dropped", "smaller"] = "dropped"
     learning_rate: PositiveFloat = 1e-3
     weight_decay: NonNegativeFloat = 0
     schedule: Literal["constant", "plateau", "cosine"] = "constant"
@@ -73,6 +74,7 @@ class Variation(Settings):
 
 
 class Augmentation(Variation):
-    """A classifier's, which may also train on crops."""
+    """A classifier's, which may also train on crops. Half the waveforms get `noise` times a background."""
 
     crop_frames: NonNegativeInt = 0
+    noise: NonNegativeFloat = 0

@@ -25,6 +25,8 @@ from common.training.settings import Training
 Draw = TypeVar("Draw")
 
 SECONDS_BETWEEN_CHECKPOINTS = 10.0
+# The name of a variable in which a model holds its training data, which no checkpoint needs.
+EXAMPLES = "examples"
 _MOST_BATCHES_AHEAD = 8
 
 
@@ -63,10 +65,12 @@ class History:
         return self.learning_rate[: len(self.learning_rate) - dropped]
 
 
-def shuffled_batches(count: int, batch_size: int, rng: np.random.Generator) -> list[np.ndarray]:
-    """Equal batches of row numbers; the few rows left over differ from epoch to epoch."""
-    size = min(batch_size, count)
-    return list(rng.permutation(count)[: count // size * size].reshape(-1, size))
+def shuffled_batches(count: int, settings: Training, rng: np.random.Generator) -> list[np.ndarray]:
+    """Batches of row numbers. The few rows that fill no whole batch differ from epoch to epoch."""
+    order, size = rng.permutation(count), min(settings.batch_size, count)
+    # Batch normalisation learns nothing from one row.
+    is_kept = settings.last_batch == "smaller" and count % size > 1
+    return [order[rows] for rows in in_batches(count if is_kept else count // size * size, size)]
 
 
 def in_batches(count: int, batch_size: int) -> list[np.ndarray]:
@@ -90,6 +94,10 @@ def compile_for_training(
     model.optimizer.build(model.trainable_variables)
 
 
+def training_state(model: Any) -> list[Any]:
+    return [each for each in (*model.variables, *model.optimizer.variables) if each.name != EXAMPLES]
+
+
 def train(
     model: Any,
     batches: Batches,
@@ -105,7 +113,7 @@ def train(
 
     `rates` repeats an earlier run's schedule, a rate an epoch, where no data is left to validate on.
     """
-    state = [*model.variables, *model.optimizer.variables]
+    state, weights = training_state(model), [each for each in model.weights if each.name != EXAMPLES]
     history, best = _resume(checkpoint, state)
     epochs = len(rates) if rates else settings.epochs
     steps = len(batches.draw(np.random.default_rng(seed)))
@@ -133,7 +141,7 @@ def train(
                 history.validation.append(validate())
                 note += f", validation {history.validation[-1]:.3f}"
             if history.validation and settings.keep == "best" and history.epochs_since_best == 0:
-                best = snapshot(model.weights, "best/")
+                best = snapshot(weights, "best/")
             advance(0, note)
             if time.monotonic() - saved_at >= SECONDS_BETWEEN_CHECKPOINTS:
                 write_arrays(
@@ -141,7 +149,7 @@ def train(
                 )
                 saved_at = time.monotonic()
     if best:
-        restore(model.weights, best, checkpoint, "best/")
+        restore(weights, best, checkpoint, "best/")
     return history
 
 

@@ -52,9 +52,9 @@ class Scorer:
         targets = np.eye((classes.max() + 1) * len(speeds), dtype=np.float32)
 
         def draw(rng: np.random.Generator) -> list[np.ndarray]:
-            batches = shuffled_batches(len(normal), settings.batch_size, rng)
+            batches = shuffled_batches(len(normal), settings, rng)
             while len(batches) < system.fewest_steps:
-                batches += shuffled_batches(len(normal), settings.batch_size, rng)
+                batches += shuffled_batches(len(normal), settings, rng)
             return batches
 
         def assemble(numbers: np.ndarray, rng: np.random.Generator) -> tuple[list[np.ndarray], np.ndarray]:

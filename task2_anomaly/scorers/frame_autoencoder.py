@@ -14,13 +14,23 @@ from common.networks.backend import keras, layers, ops, start_afresh
 from common.networks.macs import count_macs
 from common.networks.weights import restore, snapshot
 from common.runs.folder import Run
-from common.training.trainer import Batches, compile_for_training, in_batches, shuffled_batches, train
+from common.training.blank import Blank
+from common.training.settings import Training
+from common.training.trainer import (
+    EXAMPLES,
+    Batches,
+    compile_for_training,
+    in_batches,
+    shuffled_batches,
+    train,
+)
 from task2_anomaly.settings import DenseNetwork
 from task2_anomaly.windows import Windows
 
 ONE_A_MACHINE = True
 STEPS_A_CALL = 64
 _WINDOWS_AT_ONCE = 16
+_ROOM_TO_SPARE = 1.25
 
 
 def build(settings: DenseNetwork, bands: int) -> Any:
@@ -33,15 +43,16 @@ def build(settings: DenseNetwork, bands: int) -> Any:
 class Stacking(keras.Model):
     """Takes the numbers of first frames, and stacks them from a table that holds each frame once."""
 
-    def __init__(self, network: Any, frames: np.ndarray) -> None:
+    def __init__(self, network: Any, most_frames: int, bands: int) -> None:
         super().__init__()
-        self.network, self._frames = network, ops.convert_to_tensor(frames)
+        self.network = network
+        self.frames = self.add_weight((most_frames, bands), "zeros", trainable=False, name=EXAMPLES)
         self.built = True
 
     def call(self, firsts: Any, training: bool = False) -> Any:
         size = self.network.input_shape[1]
-        rows = firsts[:, None] + ops.arange(size // self._frames.shape[1], dtype=firsts.dtype)
-        vectors = ops.reshape(ops.take(self._frames, rows, axis=0), (-1, size))
+        rows = firsts[:, None] + ops.arange(size // self.frames.shape[1], dtype=firsts.dtype)
+        vectors = ops.reshape(ops.take(self.frames, rows, axis=0), (-1, size))
         return self.network(vectors, training=training) - vectors
 
     def compute_loss(
@@ -50,12 +61,12 @@ class Stacking(keras.Model):
         return ops.mean(ops.square(y_pred))
 
 
-def epoch_batches(firsts: np.ndarray, batch_size: int) -> Batches:
+def epoch_batches(firsts: np.ndarray, settings: Training) -> Batches:
     """A step is so short that a whole epoch is handed over at once."""
     return Batches(
-        lambda rng: [firsts[np.concatenate(shuffled_batches(len(firsts), batch_size, rng))]],
+        lambda rng: [firsts[np.concatenate(shuffled_batches(len(firsts), settings, rng))]],
         lambda rows, rng: (rows, None),
-        split_into=min(batch_size, len(firsts)),
+        split_into=min(settings.batch_size, len(firsts)),
     )
 
 
@@ -66,6 +77,7 @@ class Scorer:
         self._bands = features.n_mels if features.kind == "log-mel" else features.n_bands
         start_afresh(run.seed)
         self._network = build(run.system.network, self._bands)
+        self._compiled: tuple[Stacking, Blank] | None = None
 
     def fit(self, normal: Windows, held_out: Windows, folder: Path) -> dict[str, Any]:
         settings, context = self._system.training, self._system.network.context
@@ -74,12 +86,14 @@ class Scorer:
         firsts = np.concatenate(
             [np.arange(end - len(i), end - context + 1) for i, end in zip(images, ends, strict=True)]
         )
-        model = Stacking(self._network, np.concatenate(images))
+        model = self._blank_model(int(ends[-1]))
+        model.frames.assign(
+            np.concatenate([*images, np.zeros((model.frames.shape[0] - ends[-1], self._bands), np.float32)])
+        )
         del images
-        compile_for_training(model, None, settings, steps_a_call=STEPS_A_CALL)
         history = train(
             model,
-            epoch_batches(firsts.astype(np.int32), settings.batch_size),
+            epoch_batches(firsts.astype(np.int32), settings),
             settings,
             checkpoint=folder / "checkpoint.npz",
             seed=self._run.seed,
@@ -128,6 +142,16 @@ class Scorer:
             return rows[:, 0]
         means = rows[:, 1 : 1 + self._bands]
         return ((means @ memory["precisions"]) * means).sum(axis=2).min(axis=0)
+
+    def _blank_model(self, frames: int) -> Stacking:
+        """The last machine's, if it has room for the frames."""
+        if not self._compiled or self._compiled[0].frames.shape[0] < frames:
+            self._network = build(self._system.network, self._bands)
+            model = Stacking(self._network, round(_ROOM_TO_SPARE * frames), self._bands)
+            compile_for_training(model, None, self._system.training, steps_a_call=STEPS_A_CALL)
+            self._compiled = model, Blank(model)
+        self._compiled[1].restore(self._run.seed)
+        return self._compiled[0]
 
     def _images(self, windows: Windows) -> Iterator[np.ndarray]:
         """Each window as (frames, bands), with only the frames that its clip has."""
