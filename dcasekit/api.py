@@ -101,13 +101,21 @@ def score(
     durations: Location | None = None,
     bootstrap: int = 0,
     verify: bool = False,
+    distance_unit: str | None = None,
+    cartesian: bool = False,
 ) -> dict[str, Any]:
-    """The official metrics of any system's output. The last three options are Task 4's."""
+    """The official metrics of any system's output. Each option after `edition` is for some tasks only."""
     chosen = choose("task", task, TASKS)
-    options = {"durations": optional_path(durations), "bootstrap": bootstrap, "verify": verify}
+    options = {
+        "durations": optional_path(durations),
+        "bootstrap": bootstrap,
+        "verify": verify,
+        "distance_unit": distance_unit,
+        "cartesian": cartesian,
+    }
     options = {name: value for name, value in options.items() if value}
     if unused := [name for name in options if name not in chosen.score_options]:
-        raise DcaseError(f"{chosen.name} scores take no --{unused[0]}")
+        raise DcaseError(f"{chosen.name} scores take no --{unused[0].replace('_', '-')}")
     rules = chosen.edition(edition, has_data=True)
     return chosen.job("metrics").score(rules, as_path(reference), as_path(estimate), **options)
 

@@ -30,7 +30,12 @@ def task_commands(task: Task) -> typer.Typer:
 
 def _add_score_command(commands: typer.Typer, task: Task) -> None:
     def option(name: str, summary: str, metavar: str | None = None) -> Any:
-        return typer.Option(f"--{name}", metavar=metavar, help=summary, hidden=name not in task.score_options)
+        return typer.Option(
+            f"--{name}",
+            metavar=metavar,
+            help=summary,
+            hidden=name.replace("-", "_") not in task.score_options,
+        )
 
     @commands.command()
     def score(
@@ -40,6 +45,10 @@ def _add_score_command(commands: typer.Typer, task: Task) -> None:
         durations: Annotated[Path | None, option("durations", "Each clip's length.", "FILE")] = None,
         bootstrap: Annotated[int, option("bootstrap", "Add intervals from this many samples.", "N")] = 0,
         verify: Annotated[bool, option("verify", "Also run the organisers' packages.")] = False,
+        distance_unit: Annotated[
+            str | None, option("distance-unit", "Of the estimate, if not the row form's.", "m|cm")
+        ] = None,
+        cartesian: Annotated[bool, option("cartesian", "2020: angles between the vectors as given.")] = False,
         as_json: options.Json = False,
     ) -> None:
         """Compute the official metrics."""
@@ -51,6 +60,8 @@ def _add_score_command(commands: typer.Typer, task: Task) -> None:
             durations=durations,
             bootstrap=bootstrap,
             verify=verify,
+            distance_unit=distance_unit,
+            cartesian=cartesian,
         )
         print(json_text(metrics) if as_json else task.job("metrics").describe(metrics))
 

@@ -16,6 +16,14 @@ TASKS = {
             predict_options=("machine",),
         ),
         Task(
+            "task3",
+            "task3_seld",
+            "Sound event localization and detection.",
+            has_synthesis=True,
+            score_options=("distance_unit", "cartesian"),
+            predict_options=("threshold", "labels"),
+        ),
+        Task(
             "task4",
             "task4_sed",
             "Sound event detection.",

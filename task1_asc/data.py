@@ -49,5 +49,5 @@ def classes(edition: SceneEdition, system: Classifier, clips: Sequence[Clip]) ->
     return edition.classes
 
 
-def evaluation_clips(system: Classifier, folder: Path) -> list[Clip]:
+def evaluation_clips(edition: SceneEdition, system: Classifier, folder: Path) -> list[Clip]:
     return preparation.check_clips(system, tau.evaluation_clips(folder))

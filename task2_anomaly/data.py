@@ -83,7 +83,7 @@ def folds(system: Detector, clips: Sequence[Clip], seed: int) -> list[Fold]:
     ]
 
 
-def evaluation_clips(system: Detector, folder: Path) -> list[Clip]:
+def evaluation_clips(edition: MachineEdition, system: Detector, folder: Path) -> list[Clip]:
     """The additional training clips, and the clips to score. Labels are looked for beside `folder`."""
     clips = _checked(system, machine_clips(folder, official_names=True))
     if not any(clip.split == TEST for clip in clips):

@@ -105,7 +105,7 @@ def folds(system: Detector, clips: Sequence[Clip], seed: int) -> list[Fold]:
     return [Fold("development", train, validation, test)]
 
 
-def evaluation_clips(system: Detector, folder: Path) -> list[Clip]:
+def evaluation_clips(edition: EventEdition, system: Detector, folder: Path) -> list[Clip]:
     paths = files_under(folder)
     require_unique((path.stem for path in paths), folder)
     return survey(

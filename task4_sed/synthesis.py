@@ -17,6 +17,7 @@ from common.data.sources import (
     Ranges,
     at_level,
     below_full_scale,
+    faded,
     labelled_sources,
     read_sound,
     read_source,
@@ -44,7 +45,6 @@ _SHORTEST_PAUSE = 0.15
 # A source with a longer silence in it is several events; a series of knocks stays one.
 _LONGEST_PAUSE = 0.5
 _TRIES_TO_PLACE = 10
-_FADE_SECONDS = 0.005
 _NOISE_FLOOR = -30
 _MOST_CLIPS = 1_000_000
 
@@ -150,7 +150,7 @@ def soundscape(bank: Bank, recipe: Recipe, rng: np.random.Generator) -> tuple[np
     for _ in range(rng.integers(recipe.events[0], recipe.events[1] + 1)):
         label = labels[rng.integers(len(labels))]
         source = bank.events[label][int(rng.integers(len(bank.events[label])))]
-        sound = _faded(bank.read(source, 0), rate)
+        sound = faded(bank.read(source, 0), rate)
         spans = np.array(sounding_spans(sound, rate, _LONGEST_PAUSE))
         for start in rng.integers(length - len(sound) + 1, size=_TRIES_TO_PLACE).tolist():
             own = [Event(label, *times) for times in ((start + spans) / rate).round(3).tolist()]
@@ -159,11 +159,6 @@ def soundscape(bank: Bank, recipe: Recipe, rng: np.random.Generator) -> tuple[np
                 events += own
                 break
     return below_full_scale(mix), sorted(events, key=lambda event: event.onset)
-
-
-def _faded(sound: np.ndarray, rate: int) -> np.ndarray:
-    ramp = np.minimum(np.arange(1, len(sound) + 1, dtype=np.float32) / (_FADE_SECONDS * rate), 1)
-    return sound * ramp * ramp[::-1]
 
 
 def _too_close(event: Event, other: Event) -> bool:

@@ -50,7 +50,7 @@ def shared():
 @pytest.fixture(scope="session")
 def goldens(shared, tmp_path_factory):
     folder = tmp_path_factory.mktemp("goldens")
-    for archive in (shared / "goldens").glob("task[124]/**/*.tar.xz"):
+    for archive in (shared / "goldens").glob("task[1-4]/**/*.tar.xz"):
         with tarfile.open(archive) as opened:
             opened.extractall(folder, filter="data")
     return folder

@@ -300,7 +300,7 @@ def test_download_merges_a_machines_archives_and_fetches_the_labels(server, mach
     monkeypatch.setitem(EDITIONS, "2024", local)
     development, evaluation = dcasekit.download("task2", data=tmp_path)
     assert development == tmp_path / "dcase2024t2/dev_data" and len(data.index(local, development)) == 50
-    clips = data.evaluation_clips(TASKS["task2"].job("systems").systems(local)["baseline"], evaluation)
+    clips = data.evaluation_clips(local, TASKS["task2"].job("systems").systems(local)["baseline"], evaluation)
     assert len({(clip.label, clip.fold) for clip in clips if clip.split == "evaluation"}) == 4
     with pytest.raises(DcaseError, match="named for 2024, not 2023"):
         dcasekit.download("task2", edition="2023", data=development)

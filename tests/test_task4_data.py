@@ -267,7 +267,7 @@ def test_download_builds_the_whole_tree_from_the_published_archives(videos, dese
         part.name for part in EDITIONS["2024"].parts
     }
     assert [clip.label for clip in clips if clip.split == "missing"] == ["Cat"]
-    assert len(data.evaluation_clips(None, evaluation_folder)) == 6
+    assert len(data.evaluation_clips(None, None, evaluation_folder)) == 6
     videos.requests.clear()
     assert dcasekit.download("task4", data=tmp_path) == [root, evaluation_folder] and not videos.requests
 

@@ -9,7 +9,7 @@ import scipy.fft
 SPEED_OF_SOUND = 343.0
 # After this long the reflections are too dense to tell apart.
 EARLY_SECONDS = 0.05
-_ORDERS = np.arange(-4, 5)
+_CELLS = np.array(list(itertools.product(range(-4, 5), repeat=3)))
 _WALL_MARGIN = 0.4
 _TAIL_BANDS = (0, 500, 2000, 6000)
 # Air and furniture absorb high frequencies sooner.
@@ -34,8 +34,7 @@ class Room:
 
     def reflections(self, source: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The direct path and each early one: the vector from the microphone to its image, and its gain."""
-        cells = np.array(list(itertools.product(_ORDERS, repeat=3)))
-        vectors = cells * self.size + np.where(cells % 2, self.size - source, source) - self.microphone
+        vectors = _CELLS * self.size + np.where(_CELLS % 2, self.size - source, source) - self.microphone
         distances = np.maximum(np.linalg.norm(vectors, axis=1), 0.1)
         surface = 2 * self.size @ np.roll(self.size, 1)
         # Eyring's formula, for the amplitude. Its sign alternates, or coinciding images would pile up.
@@ -43,7 +42,7 @@ class Room:
         early = np.argsort(distances)[
             : np.count_nonzero(distances < distances.min() + EARLY_SECONDS * SPEED_OF_SOUND)
         ]
-        return vectors[early], (-kept) ** np.abs(cells[early]).sum(axis=1) / distances[early]
+        return vectors[early], (-kept) ** np.abs(_CELLS[early]).sum(axis=1) / distances[early]
 
     def tail(self, rate: int, rng: np.random.Generator, channels: int = 1) -> np.ndarray:
         """The late response, (channels, samples) from the direct sound on, unrelated by channel."""

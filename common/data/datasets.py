@@ -27,7 +27,7 @@ _STARTED = "started"
 _SIGNS_OF_A_DATASET = ("audio", "meta.csv", "evaluation_setup")
 # Audio unpacks to at most about this many times its archive's size.
 _UNPACKED_RATIO = 1.7
-_ARCHIVE_NAME = re.compile(r"\.(zip|z\d+|tar|tar\.\w+|tgz)$")
+_ARCHIVE_NAME = re.compile(r"\.(zip|zip\.\d+|z\d+|tar|tar\.\w+|tgz)$")
 
 
 @dataclass(frozen=True)
@@ -166,10 +166,10 @@ def _announce(dataset: Dataset, root: Path, wanted: list[RemoteFile], missing: l
 
 
 def _spanned_sets(archives: Sequence[RemoteFile]) -> list[list[RemoteFile]]:
-    """Archives grouped so that `name.z01, name.z02, name.zip` stay together, in that order."""
+    """Archives grouped so that `name.z01, name.z02, name.zip` stay together, in that order; and `name.zip.001` on."""
     sets: dict[str, list[RemoteFile]] = {}
     for remote in archives:
-        sets.setdefault(re.sub(r"\.z\d+$", ".zip", remote.name), []).append(remote)
+        sets.setdefault(re.sub(r"\.(z|zip\.)\d+$", ".zip", remote.name), []).append(remote)
     return [
         sorted(parts, key=lambda remote: (remote.name == last, remote.name)) for last, parts in sets.items()
     ]

@@ -49,7 +49,7 @@ class _TryAgain(Exception):
 
 
 def zenodo_file(record: str, name: str, md5: str | None, size: int | None, site: str = ZENODO) -> RemoteFile:
-    url = f"{site}/records/{record}/files/{name}"
+    url = f"{site}/records/{record}/files/{quote(name)}"
     return RemoteFile(name, url, md5 and f"md5:{md5}", size, f"{site}/api/records/{record}")
 
 

@@ -21,6 +21,7 @@ from common.settings import Settings
 
 _ESC_NAME = re.compile(r"\d-(\d+)-[A-Z](-\d+)?")
 _LEVEL_SECONDS = 0.01
+_FADE_SECONDS = 0.005
 # Frames this far below the loudest, in dB, are not part of a sound.
 _SILENCE = 40
 _LONGEST_SOUND_FILE = 600
@@ -88,6 +89,11 @@ def trimmed(samples: np.ndarray, rate: int) -> np.ndarray:
     """Without the silence at both ends."""
     spans = sounding_spans(samples, rate, math.inf)
     return samples[spans[0][0] : spans[0][1]]
+
+
+def faded(sound: np.ndarray, rate: int) -> np.ndarray:
+    ramp = np.minimum(np.arange(1, len(sound) + 1, dtype=np.float32) / (_FADE_SECONDS * rate), 1)
+    return sound * ramp * ramp[::-1]
 
 
 def sounding_spans(samples: np.ndarray, rate: int, pause: float) -> list[tuple[int, int]]:

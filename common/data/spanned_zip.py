@@ -18,7 +18,7 @@ _END_MARK, _END64_MARK, _LOCATOR_MARK = b"PK\x05\x06", b"PK\x06\x06", b"PK\x06\x
 
 @contextmanager
 def open_zip(path: Path, earlier_parts: Sequence[Path] = ()) -> Iterator[zipfile.ZipFile]:
-    """Open a zip; if it is spanned, `path` is its last part."""
+    """Open a zip; if it is spanned, or just cut into `.001`, `.002` and so on, `path` is its last part."""
     if not earlier_parts:
         with zipfile.ZipFile(path) as archive:
             yield archive
@@ -27,6 +27,10 @@ def open_zip(path: Path, earlier_parts: Sequence[Path] = ()) -> Iterator[zipfile
         parts = [*earlier_parts, path]
         streams: list[IO[bytes]] = [stack.enter_context(part.open("rb")) for part in parts]
         starts = [0, *itertools.accumulate(part.stat().st_size for part in parts)]
+        if path.suffix != ".zip":
+            with zipfile.ZipFile(io.BufferedReader(_Joined(streams, starts))) as archive:
+                yield archive
+            return
         last_disk, disk, entries, size, offset = _directory(_Joined(streams, starts), starts)
         if last_disk != len(earlier_parts):
             raise zipfile.BadZipFile(f"it has {last_disk + 1} parts, but {len(parts)} were found")

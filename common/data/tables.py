@@ -96,11 +96,23 @@ def number(cell: str) -> float:
 def read_table(
     path: Path, key: Sequence[str], *, headerless: Sequence[Sequence[str]] = (), may_be_empty: bool = False
 ) -> Table:
+    return parse_table(
+        read_text(path, MAX_TABLE_BYTES), path, key, headerless=headerless, may_be_empty=may_be_empty
+    )
+
+
+def parse_table(
+    text: str,
+    path: str | Path,
+    key: Sequence[str],
+    *,
+    headerless: Sequence[Sequence[str]] = (),
+    may_be_empty: bool = False,
+) -> Table:
     """Read a table whose header has one of the `key` names; lines above the header are skipped.
 
     Where the format allows a file with no header, `headerless` names the columns of each possible width.
     """
-    text = read_text(path, MAX_TABLE_BYTES)
     if may_be_empty and headerless and not text.strip():
         return Table(str(path), list(headerless[0]), [], [], "\t")
     try:
@@ -163,7 +175,7 @@ def write_table(path: Path, rows: Iterable[Sequence[object]], separator: str = "
 
 
 def _layout(
-    text: str, key: Sequence[str], headerless: Sequence[Sequence[str]], path: Path
+    text: str, key: Sequence[str], headerless: Sequence[Sequence[str]], path: str | Path
 ) -> tuple[str, int, Sequence[str]]:
     """The separator and the header's line number; if that is 0, also the columns that fit."""
     wanted = set(map(_plain, key))

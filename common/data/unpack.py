@@ -37,7 +37,9 @@ def unpack(
     """
     folder.mkdir(parents=True, exist_ok=True)
     room = min(shutil.disk_usage(folder).free, MAX_UNPACKED_BYTES)
-    members = _zip_members(archive, earlier_parts) if archive.suffix == ".zip" else _tar_members(archive)
+    members = (
+        _zip_members(archive, earlier_parts) if ".zip" in archive.suffixes[-2:] else _tar_members(archive)
+    )
     try:
         with progress(f"Unpacking {archive.name}", None) as advance:
             for count, (name, size, source) in enumerate(members, 1):

@@ -4,7 +4,16 @@ import numpy as np
 
 from common.audio.reading import resample, to_mono
 from common.errors import DcaseError
-from common.features.settings import Beats, FrontEnd, Gammatone, LogMel, Waveform, channel_problem, planes
+from common.features.settings import (
+    Beats,
+    FrontEnd,
+    Gammatone,
+    LogMel,
+    Spatial,
+    Waveform,
+    channel_problem,
+    planes,
+)
 
 # Part of every cache key: raise it when a change alters what any front end computes.
 EXTRACTOR_VERSION = 1
@@ -15,6 +24,10 @@ def extract(signal: np.ndarray, rate: int, settings: FrontEnd) -> np.ndarray:
     if problem := channel_problem(settings, len(signal)):
         raise DcaseError(problem)
     new_rate, letters = settings.sample_rate or rate, planes(settings)
+    if isinstance(settings, Spatial):
+        from common.features.spatial import spatial
+
+        return spatial([resample(samples, rate, new_rate) for samples in signal], new_rate, settings)
     images: list[np.ndarray] = []
     if letters.startswith("hp") and isinstance(settings, LogMel):
         from common.features.hpss import harmonic_percussive

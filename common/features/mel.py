@@ -32,7 +32,7 @@ def log_mel(samples: np.ndarray, rate: int, settings: LogMel) -> np.ndarray:
 
     def fill(start: int, stop: int) -> None:
         for first, block in spectra(samples, settings, start, stop):
-            _mel_of_spectra(block, settings.power, *bank, energies[first:])
+            mel_of_spectra(block, settings.power, *bank, energies[first:])
 
     over_spans(fill, len(energies))
     return compress(energies, settings)
@@ -112,7 +112,7 @@ def band_sums(
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _mel_of_spectra(
+def mel_of_spectra(
     block: np.ndarray, power: int, weights: np.ndarray, starts: np.ndarray, stops: np.ndarray, out: np.ndarray
 ) -> None:
     row = np.empty(block.shape[1], np.float32)

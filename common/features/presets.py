@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from common.errors import choose
-from common.features.settings import Beats, FrontEnd, Gammatone, LogMel, Yamnet
+from common.features.settings import Beats, FrontEnd, Gammatone, LogMel, Spatial, Yamnet
 from common.settings import changed
 
 _FLOAT32_EPSILON, _FLOAT64_EPSILON = 2.0**-23, 2.0**-52
@@ -71,6 +71,9 @@ PRESETS: dict[str, FrontEnd] = {
     "hpd": LogMel(channels="hpd"),
     "hplr": LogMel(channels="hplr"),
     "gammatone": Gammatone(),
+    "intensity": Spatial(),
+    "gcc": Spatial(cue="gcc"),
+    "salsa-lite": Spatial(cue="salsa-lite", top_db=None),
     "yamnet": Yamnet(),
     "beats": Beats(),
     "log-mel-task1-2019": task1_2019_mel(48_000),

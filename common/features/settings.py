@@ -44,6 +44,27 @@ class LogMel(Settings):
         return self
 
 
+class Spatial(LogMel):
+    """Each channel's log-mel, then the planes of a direction `cue`. SALSA-Lite has FFT bins for bands."""
+
+    kind: Literal["spatial"] = "spatial"  # type: ignore[assignment]
+    cue: Literal["intensity", "intensity-2020", "gcc", "salsa-lite", "balance", "none"] = "intensity"
+    channels: Literal["each"] = "each"
+    sample_rate: int = Field(24_000, ge=8000, le=768_000)
+    n_fft: int = Field(1024, ge=64, le=1 << 16)
+    win_length: int | None = Field(960, ge=2)
+    hop_length: int = Field(480, ge=1)
+    framing: Literal["centred", "reflected"] = "centred"
+    n_mels: int = Field(64, ge=1, le=2048)
+    top_db: PositiveFloat | None = 80
+
+    @model_validator(mode="after")
+    def _has_enough_lags(self) -> Self:
+        if self.n_mels > self.n_fft:
+            raise ValueError(f"n_mels {self.n_mels} is above n_fft {self.n_fft}")
+        return self
+
+
 class Gammatone(Settings):
     """Slaney's filter bank, RMS in dB. Without lengths, frames are 40 ms and start every 20 ms."""
 
@@ -119,7 +140,10 @@ def planes(settings: FrontEnd) -> str:
 
 def channel_problem(settings: FrontEnd, channels: int) -> str | None:
     """Why audio with this many channels cannot go through the front end, if it cannot."""
+    found = "is mono" if channels == 1 else f"has {channels} channels"
+    if isinstance(settings, Spatial):
+        needed = {"none": channels, "balance": 2}.get(settings.cue, 4)
+        return None if channels == needed else f"{found}, but {settings.cue} features need {needed} channels"
     if channels == 2 or not set(planes(settings)) & set("lrd"):
         return None
-    found = "is mono" if channels == 1 else f"has {channels} channels"
     return f"{found}, but {settings.channels} features need stereo"

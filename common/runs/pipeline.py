@@ -72,7 +72,7 @@ def run_task(task: Task, request: Request) -> tuple[Run, dict[str, Any]]:
     clips = job.index(edition, folder)
     evaluation_folder = job.fetch_evaluation(edition, data) if request.evaluate else None
     system, clips = job.prepare(edition, asked, clips)
-    evaluation = job.evaluation_clips(system, evaluation_folder) if evaluation_folder else []
+    evaluation = job.evaluation_clips(edition, system, evaluation_folder) if evaluation_folder else []
     folds = job.folds(system, clips, request.seed)
     network = request.network.identity() if request.network else None
     variant = "demo" if request.demo else ""

@@ -19,10 +19,15 @@ def only(folder: Path, pattern: str) -> Path | None:
     return found[0] if found else None
 
 
+def given_meta(folder: Path) -> dict[str, Any] | None:
+    path = only(folder, "*meta.yaml")
+    return read_yaml(path) if path else None
+
+
 def filled_meta(folder: Path, blank: dict[str, Any]) -> dict[str, Any]:
     """The template, with whatever the folder's meta.yaml says."""
-    if given := only(folder, "*meta.yaml"):
-        _fill(blank, {key: value for key, value in read_yaml(given).items() if key != "submission"})
+    if (given := given_meta(folder)) is not None:
+        _fill(blank, {key: value for key, value in given.items() if key != "submission"})
     else:
         warn(f"{folder} has no meta.yaml, so the system's description and results are left empty")
     return blank

@@ -1,0 +1,1 @@
+"""Task 3: sound event localization and detection."""
