@@ -1,6 +1,6 @@
 import sys
 
-from benchmarks import alarms, commands, detectors, events, features, machines, training
+from benchmarks import alarms, commands, detectors, events, features, localizers, machines, training
 from common.parallel import cores
 
 PARTS = {
@@ -10,6 +10,7 @@ PARTS = {
     "events": events.report,
     "detectors": detectors.report,
     "alarms": alarms.report,
+    "localizers": localizers.report,
     "machines": machines.report,
 }
 

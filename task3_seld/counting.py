@@ -22,7 +22,7 @@ _FRAMES_IN_2020 = 600
 
 
 def count(edition: SeldEdition, reference: Labels, estimate: Labels, names: Sequence[str]) -> Counters:
-    """Arrays (files, classes). `errors` and `unscored`, a file's rows past its scored frames, are (files, 1)."""
+    """Arrays (files, classes); `errors` and `unscored`, the rows past the scored frames, are (files, 1)."""
     classes, span = len(edition.classes), 1 if edition.has_distance else FRAMES_A_SECOND
     ends, rows = _scored_frames(edition, reference, len(names)), Labels.joined([reference, estimate])
     is_scored = rows.frame < ends[rows.file]

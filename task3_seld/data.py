@@ -35,7 +35,7 @@ _CUES = {
 
 @dataclass(frozen=True, slots=True)
 class Recording(Clip):
-    """`label` is a digest of the `labels`. `fold` names a further corpus, and `root` is the dataset's folder."""
+    """`label` is a digest of the `labels`, `fold` names a further corpus, and `root` is the dataset's."""
 
     labels: Labels = field(default=Labels.joined([]), compare=False)
     root: Path = Path()
@@ -46,7 +46,7 @@ def fetch_development(edition: SeldEdition, data: Path | None) -> Path:
     if data and (data / "metadata_dev").is_dir() and not (data / datasets.UNFINISHED).exists():
         if not (data / f"{edition.format}_dev").is_dir():
             raise DcaseError(
-                f"{data} has no {edition.format}_dev; is --edition right? To download it, name the folder above"
+                f"{data} has no {edition.format}_dev; is --edition right? To fetch it, name the folder above"
             )
         return data
     folder = datasets.fetch_development(edition, data)
@@ -74,16 +74,14 @@ def index(edition: SeldEdition, folder: Path) -> list[Clip]:
 
 def prepare(edition: SeldEdition, system: Localizer, clips: Sequence[Clip]) -> tuple[Localizer, list[Clip]]:
     if system.features.cue not in _CUES[edition.format]:
-        raise DcaseError(
-            f"{edition.name} is {edition.format}, whose features.cue is one of {', '.join(_CUES[edition.format])}"
-        )
+        raise DcaseError(f"for {edition.name}, features.cue is one of {', '.join(_CUES[edition.format])}")
     if system.loss.kind == "two-heads" and edition.has_distance:
         raise DcaseError(f"loss.kind=two-heads gives no distance, which {edition.name} needs")
     root = cast(Recording, clips[0]).root
     clips, rules = list(clips), _with_own_classes(edition, root)
     if not any(clip.split == TEST for clip in clips):
         raise DcaseError(
-            f"{root}: has no test recordings: fold{1 if edition.year == 2020 else 4}_*, or a folder dev-test-*"
+            f"{root}: no test recordings: fold{1 if edition.year == 2020 else 4}_*, or a folder dev-test-*"
         )
     if system.official_synthetic and rules == edition and (folder := _synthetic_folder(edition, root)):
         clips += _further(rules, folder, SYNTHETIC)
@@ -113,7 +111,7 @@ def folds(system: Localizer, clips: Sequence[Clip], seed: int) -> list[Fold]:
         aside = {clip.id for clip in set_aside(real, system.training.validation_share, seed=0)[1]}
         if not aside:
             raise DcaseError(
-                "validation needs a training room of its own, but there is only one; add a folder dev-validation-*"
+                "validation needs a room of its own, but training has one; add a folder dev-validation-*"
             )
         train, validation = [c for c in train if c.id not in aside], [c for c in train if c.id in aside]
     return [Fold("development", train, validation, test)]

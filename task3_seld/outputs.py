@@ -51,7 +51,7 @@ def write_development(run: Run, folds: Sequence[Fold]) -> dict[str, Any]:
         metrics[EVALUATION] = labelled.figures(threshold)
     if not run.demo and len(scored.names) != edition.test_clips:
         notes.append(
-            f"{len(scored.names):,} test recordings; the official split of {edition.year} has {edition.test_clips:,}"
+            f"{len(scored.names):,} test recordings, where the official split has {edition.test_clips:,}"
         )
     if (
         edition == run.edition

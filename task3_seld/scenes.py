@@ -49,7 +49,7 @@ def scene(
     recipe: Recipe,
     rng: np.random.Generator,
 ) -> tuple[np.ndarray, Labels]:
-    """The signal, and labels whose `file` numbers the sources. Any two sounds may overlap, also of one class."""
+    """The signal, and labels whose `file` numbers the sources. Sounds of one class may overlap too."""
     array, length, level = (
         Array(recipe.format, recipe.rigid),
         round(recipe.duration * RATE),

@@ -69,7 +69,7 @@ class ExtraScenes(Settings):
 
 
 class Localizer(Settings, Generic[Architecture]):
-    """Audio is heard in windows of `duration` seconds. Without a `threshold`, the validation clips pick one."""
+    """Audio is heard in windows of `duration` seconds. Without a `threshold`, validation picks one."""
 
     features: Spatial
     duration: PositiveFloat = Field(5, ge=0.5, le=60)

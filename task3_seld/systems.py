@@ -26,7 +26,7 @@ def systems(edition: SeldEdition) -> dict[str, Localizer]:
     network = (
         SeldNet(dropout=0, momentum=0.99) if is_2020 else SeldNet(attention_blocks=2 * (edition.year >= 2023))
     )
-    training = Training(epochs=epochs, batch_size=batch_size, validation_share=0.1, xla=True)
+    training = Training(epochs=epochs, batch_size=batch_size, validation_share=0.1)
     baseline = Localizer[SeldNet](
         features=Spatial(cue=official_cue, framing="reflected" if is_2020 else "centred"),
         duration=6 if is_2020 else 5,

@@ -16,7 +16,8 @@ TRACKS = 3
 # Two tracks closer than this many degrees are one source.
 _SAME_SOURCE = 15
 _TRACK_PAIRS = ((0, 1), (1, 2), (0, 2))
-_NEAREST = 0.01
+# Metres. No source is nearer, and smaller values would pass for another unit.
+_NEAREST = 0.25
 
 
 def components(edition: SeldEdition) -> int:

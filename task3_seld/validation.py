@@ -20,7 +20,7 @@ OUTPUT_NAME = re.compile(r"(?:mix|sample)(\d+)\.csv")
 _RESULTS = "results.development_dataset.overall"
 _FRAMES = {2020: 600, 2025: 50}
 _MOST_ERRORS = 100
-# Without and with a header. The official readers take the frame, class, source and onscreen flag for integers.
+# Without and with a header. The official readers parse frame, class, source and onscreen as integers.
 _ROW = (re.compile(r"\d+, ?\d+(, ?[-+.e\d]+)+"), re.compile(r"(\d+, ?){3}([-+.e\d]+, ?){2}[01]"))
 
 

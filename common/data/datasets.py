@@ -166,7 +166,7 @@ def _announce(dataset: Dataset, root: Path, wanted: list[RemoteFile], missing: l
 
 
 def _spanned_sets(archives: Sequence[RemoteFile]) -> list[list[RemoteFile]]:
-    """Archives grouped so that `name.z01, name.z02, name.zip` stay together, in that order; and `name.zip.001` on."""
+    """Archives in sets, each in order: `name.z01, name.z02, name.zip`, or `name.zip.001, name.zip.002`."""
     sets: dict[str, list[RemoteFile]] = {}
     for remote in archives:
         sets.setdefault(re.sub(r"\.(z|zip\.)\d+$", ".zip", remote.name), []).append(remote)
