@@ -53,7 +53,7 @@ def main(corpus: str, out: str, seconds: str = "300") -> None:
             for key in ("er", "f", "le", "lr")
         )
         print(
-            f"{name}, {metrics['parameters']:,} weights, {epochs} epochs, {taken:.0f} s: {', '.join(figures)}",
+            f"{name}, {metrics['parameters']:,}, {epochs} epochs, {taken:.0f} s: {', '.join(figures)}",
             flush=True,
         )
 

@@ -2,7 +2,7 @@
 
 from clip_classification.editions import Corpus
 from clip_classification.networks import Cnn, Head
-from clip_classification.waveform_networks import M34Res
+from clip_classification.waveform_networks import M34Res, WordCnn
 from common.classification.system import Classifier
 from common.features.settings import LogMel, Waveform, Yamnet
 from common.training.settings import Augmentation, Training
@@ -11,7 +11,13 @@ SUMMARIES = {
     "cnn": "a small CNN trained from scratch, with heavy augmentation",
     "embedding": "a linear head on YAMNet; features.kind=beats or arrays picks other embeddings",
     "m34-res": "a residual network on raw waveforms; network.block is RB1 to RB6",
+    "volterra": "two convolutions and two dense layers on raw waveforms; the first convolution is Volt1D",
+    "conv1d": "the same with a plain Conv1D",
 }
+_COMMANDS = (
+    *("yes", "no", "up", "down", "left", "right", "on", "off", "stop", "go"),
+    *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"),
+)
 
 
 def systems(corpus: Corpus) -> dict[str, Classifier]:
@@ -60,4 +66,19 @@ def systems(corpus: Corpus) -> dict[str, Classifier]:
                 xla=True,
             ),
         ),
+        "volterra": _word_system(corpus, quadratic=True),
+        "conv1d": _word_system(corpus, quadratic=False),
     }
+
+
+def _word_system(corpus: Corpus, *, quadratic: bool) -> Classifier:
+    is_speech = corpus.name == "speech_commands"
+    return Classifier[WordCnn](
+        features=Waveform(),
+        duration=corpus.duration,
+        scaling="none",
+        network=WordCnn(quadratic=quadratic),
+        augmentation=Augmentation(noise=0.1 * is_speech),
+        training=Training(epochs=30, batch_size=100, last_batch="smaller", keep="last", xla=True),
+        keywords=_COMMANDS * is_speech,
+    )

@@ -51,3 +51,29 @@ class M34Res(Settings):
                 x = through(through(x, branch, filters) + shortcut, ending, filters)
         pooled = layers.GlobalAveragePooling2D()(x)
         return keras.Model(samples, layers.Dense(classes, kernel_regularizer=penalty)(pooled))
+
+
+class WordCnn(Settings):
+    """The network of Alyafawi (2023). If it is `quadratic`, its first convolution is a Volterra one."""
+
+    quadratic: bool = True
+    filters: PositiveInt = 16
+    kernel_size: PositiveInt = 3
+    hidden: tuple[PositiveInt, ...] = (256, 128)
+    dropout: float = Field(0.3, ge=0, lt=1)
+
+    def build(self, shape: tuple[int, ...], classes: int) -> Any:
+        from clip_classification.volterra import Volt1D
+        from common.networks.backend import keras, layers
+
+        def block(x: Any, kind: Any) -> Any:
+            return layers.ReLU()(
+                layers.MaxPooling1D(2)(kind(self.filters, self.kernel_size, padding="same")(x))
+            )
+
+        samples = keras.Input(shape)
+        x = block(layers.Reshape(shape[1:])(samples), Volt1D if self.quadratic else layers.Conv1D)
+        x = layers.Flatten()(block(layers.Dropout(self.dropout)(x), layers.Conv1D))
+        for units in self.hidden:
+            x = layers.Dropout(self.dropout)(layers.Dense(units, "relu")(x))
+        return keras.Model(samples, layers.Dense(classes)(x))

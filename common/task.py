@@ -29,6 +29,8 @@ class Task:
     name: str
     package: str
     title: str
+    # The figures that sum a run up, the ranking one first. A run has those of its edition.
+    headline: tuple[str, ...]
     edition_word: str = "edition"
     has_submission: bool = True
     has_final: bool = True

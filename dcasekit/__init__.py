@@ -15,22 +15,27 @@ from dcasekit.api import (
     validate,
     write_features,
 )
+from dcasekit.experiments import compare, ensemble, reproduce, sweep
 from dcasekit.sounds import enroll, enrolled, listen, unenroll
 
 __all__ = [
     "DcaseError",
     "Result",
     "__version__",
+    "compare",
     "demo",
     "download",
     "enroll",
     "enrolled",
+    "ensemble",
     "features",
     "listen",
     "predict",
+    "reproduce",
     "run",
     "score",
     "submit",
+    "sweep",
     "synth",
     "unenroll",
     "validate",

@@ -12,7 +12,7 @@ import typer
 
 from common import __version__
 from common.errors import DcaseError, choose
-from dcasekit import api, options
+from dcasekit import api, experiment_commands, options
 from dcasekit.task_commands import task_commands
 from dcasekit.tasks import TASKS
 from dcasekit.text import json_text, result_text
@@ -64,10 +64,11 @@ def predict(
     ] = None,
     threshold: Annotated[
         float | None,
-        typer.Option(metavar="P", help="Task 4: the score that an event must exceed. [default: 0.5]"),
+        typer.Option(metavar="P", help="Tasks 3 and 4: the score that an event must exceed."),
     ] = None,
     labels: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Task 4: also write Audacity label tracks.")
+        Path | None,
+        typer.Option(metavar="DIR", help="Also write Task 3's rows, or Task 4's Audacity labels."),
     ] = None,
     as_json: options.Json = False,
 ) -> None:
@@ -176,6 +177,8 @@ def clean_cache(
     print(f"freed {size_text(sum(size for _, size in chosen))}")
 
 
+for _command in ("compare", "ensemble", "sweep", "reproduce"):
+    app.command()(getattr(experiment_commands, _command))
 for _task in TASKS.values():
     app.add_typer(task_commands(_task), name=_task.name)
 app.add_typer(cache, name="cache")

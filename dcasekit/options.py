@@ -31,8 +31,8 @@ def spread_set(arguments: Sequence[str]) -> list[str]:
     """Rewrite `--set a=1 b=2` as `--set a=1 --set b=2`, since an option takes one value."""
     spread: list[str] = []
     for word in arguments:
-        if spread[-2:-1] == ["--set"] and _ASSIGNMENT.match(word):
-            spread.append("--set")
+        if spread[-2:-1] in (["--set"], ["--slurm"]) and _ASSIGNMENT.match(word):
+            spread.append(spread[-2])
         spread.append(word)
     return spread
 

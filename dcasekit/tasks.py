@@ -5,11 +5,12 @@ from common.task import Task
 TASKS = {
     task.name: task
     for task in (
-        Task("task1", "task1_asc", "Acoustic scene classification."),
+        Task("task1", "task1_asc", "Acoustic scene classification.", ("score", "accuracy", "log_loss")),
         Task(
             "task2",
             "task2_anomaly",
             "Anomalous sound detection for machines.",
+            ("score", "auc", "pauc"),
             has_final=False,
             has_synthesis=True,
             score_options=("bootstrap",),
@@ -19,6 +20,7 @@ TASKS = {
             "task3",
             "task3_seld",
             "Sound event localization and detection.",
+            ("f", "er", "le", "lr", "doae", "rde"),
             has_synthesis=True,
             score_options=("distance_unit", "cartesian"),
             predict_options=("threshold", "labels"),
@@ -27,6 +29,7 @@ TASKS = {
             "task4",
             "task4_sed",
             "Sound event detection.",
+            ("psds1", "psds2", "mpauc", "collar_f1", "tagging_f1"),
             has_synthesis=True,
             predict_options=("threshold", "labels"),
             score_options=("durations", "bootstrap", "verify"),
@@ -35,6 +38,7 @@ TASKS = {
             "osr",
             "osr_fsl",
             "Open-set few-shot alarms: the FSL-OSR benchmark, and your own sounds.",
+            ("acc_w", "acc_kk", "acc_unwanted"),
             has_submission=False,
             has_synthesis=True,
             has_episodes=True,
@@ -43,6 +47,7 @@ TASKS = {
             "classify",
             "clip_classification",
             "Clip classification: ESC, UrbanSound8K, Speech Commands or your own audio.",
+            ("score", "accuracy", "log_loss"),
             edition_word="dataset",
             has_submission=False,
         ),

@@ -18,11 +18,14 @@ def meta_of_runs(edition: SceneEdition, runs: Sequence[Run]) -> dict[str, Any]:
     """Several seeds are one ensemble: their sizes add up, and the results are those of their mean."""
     run, meta = runs[0], blank_meta(edition)
     sizes = [read_json(each.model_record(name)) for each in runs for name in each.best_models()]
+    members = sum(size.get("members", 1) for size in sizes)
     kilobytes = sum(size["non_zero_bytes"] for size in sizes) / 1024
     facts = _description(run.system) | {
         "machine_learning_method": "neural network" if run.network else run.system.network.METHOD,
-        "ensemble_method_subsystem_count": len(sizes) if len(sizes) > 1 else None,
-        "decision_making": "average of probabilities" if len(sizes) > 1 else None,
+        "ensemble_method_subsystem_count": members if members > 1 else None,
+        "decision_making": f"{run.ensemble['method'] if run.ensemble else 'mean'} of probabilities"
+        if members > 1
+        else None,
         "total_parameters": sum(size["parameters"] for size in sizes),
         "total_parameters_non_zero": sum(size["non_zero_parameters"] for size in sizes),
         "model_size": kilobytes,

@@ -51,7 +51,7 @@ def entry(runs: Sequence[Run]) -> Entry:
         files = {_OUTPUT: table_text(zip(estimate.names, estimate.labels.tolist(), strict=True))}
     if runs[0].demo:
         files[DEMO_FILE] = "".join(f"{name}\n" for name in estimate.names)
-    return _entry(edition, runs[0].system_name, files, meta_of_runs(edition, runs))
+    return _entry(edition, runs[0].title, files, meta_of_runs(edition, runs))
 
 
 def outside_entry(folder: Path, edition_name: str | None) -> Entry | None:

@@ -49,9 +49,10 @@ def blank_meta(edition: MachineEdition) -> dict[str, Any]:
 def meta_of_runs(runs: Sequence[Run]) -> dict[str, Any]:
     run, edition = runs[0], cast(MachineEdition, runs[0].edition)
     meta, record = blank_meta(edition), read_json(run.model_record(run.folds[0]))
+    members = len(runs) * record.get("members", 1)
     facts = _description(run) | {
-        "aggregation_method": "average" if len(runs) > 1 else None,
-        "ensemble_method_subsystem_count": len(runs) if len(runs) > 1 else None,
+        "aggregation_method": "rank average" if run.ensemble else "average" if members > 1 else None,
+        "ensemble_method_subsystem_count": members if members > 1 else None,
         "total_parameters": len(runs) * record["parameters"] or None,
         "MACS": record["macs"] and len(runs) * record["macs"],
     }

@@ -1,7 +1,7 @@
 """Task 2's official figures, as fractions. The reference comes first; a higher score is more anomalous."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,8 @@ from common.errors import DcaseError, raise_all, some
 from common.task import Edition
 from task2_anomaly.names import DECISIONS, SCORES, SOURCE, TARGET, Unit
 from task2_anomaly.score_files import Truth, output_files, read_outputs, read_reference
+
+Figures = dict[str, np.ndarray]
 
 MAX_FALSE_POSITIVE_RATE = 0.1
 MAX_BOOTSTRAP_SAMPLES = 10_000
@@ -41,17 +43,8 @@ def evaluate(
         "needs both normal and anomalous clips",
         [str(unit) for unit, truth in truths.items() if not is_scorable(truth)],
     )
-    # Each figure is an array: on the clips as they are, then on each resampling.
-    rng, machines = np.random.default_rng(0), defaultdict[str, dict[str, dict[str, np.ndarray]]](dict)
-    for unit, truth in truths.items():
-        machines[unit.machine][unit.section] = _areas(truth, scores[unit], _weights(truth, bootstrap, rng))
-    means = {machine: _means(list(sections.values())) for machine, sections in machines.items()}
-    overall = _means(list(means.values()))
-    ranked = [
-        figures.get(key) for sections in machines.values() for figures in sections.values() for key in _RANKED
-    ]
-    if all(each is not None for each in ranked):
-        overall = {"score": len(ranked) / (1 / np.maximum(np.array(ranked), _EPSILON)).sum(axis=0), **overall}
+    rng = np.random.default_rng(0)
+    overall, means, machines = weighted(truths, scores, lambda unit: _weights(truths[unit], bootstrap, rng))
     result: dict[str, Any] = _plain(overall) | {
         "clips": sum(len(truth.names) for truth in truths.values()),
         "machines": {},
@@ -62,6 +55,23 @@ def evaluate(
             own[name] |= _decision_figures(truths[Unit(machine, name)], decisions[Unit(machine, name)] == 1)
         result["machines"][machine] = _plain(means[machine]) | {"sections": own}
     return result
+
+
+def weighted(
+    truths: Mapping[Unit, Truth], scores: Mapping[Unit, np.ndarray], weights: Callable[[Unit], np.ndarray]
+) -> tuple[Figures, dict[str, Figures], dict[str, dict[str, Figures]]]:
+    """Overall, by machine and by section. Each figure has a value for each row of a unit's clip weights."""
+    machines = defaultdict[str, dict[str, Figures]](dict)
+    for unit, truth in truths.items():
+        machines[unit.machine][unit.section] = _areas(truth, scores[unit], weights(unit))
+    means = {machine: _means(list(sections.values())) for machine, sections in machines.items()}
+    overall = _means(list(means.values()))
+    ranked = [
+        figures.get(key) for sections in machines.values() for figures in sections.values() for key in _RANKED
+    ]
+    if all(each is not None for each in ranked):
+        overall = {"score": len(ranked) / (1 / np.maximum(np.array(ranked), _EPSILON)).sum(axis=0), **overall}
+    return overall, means, machines
 
 
 def is_scorable(truth: Truth) -> bool:

@@ -50,7 +50,7 @@ def entry(runs: Sequence[Run]) -> Entry:
         files[DEMO_FILE] = "".join(
             f"{unit_of(name).machine}/{PurePosixPath(name).name}\n" for name in scored.ids
         )
-    return _entry(edition, runs[0].system_name, files, meta_of_runs(runs))
+    return _entry(edition, runs[0].title, files, meta_of_runs(runs))
 
 
 def outside_entry(folder: Path, edition_name: str | None) -> Entry | None:
@@ -71,6 +71,10 @@ def predict_files(run: Run, inputs: Sequence[Path], machine: str | None = None) 
     """A score and a decision for each file, and each window's score."""
     from task2_anomaly.training import window_scores
 
+    if run.ensemble:
+        raise DcaseError(
+            f"{run.folder} averages ranks within a test set, so it cannot judge single recordings"
+        )
     run.require_trained(run.folds[0])
     models = [name for name in (EVALUATION, run.folds[0]) if run.model_record(name).exists()]
     model_of = {Unit(*unit): name for name in models for unit in read_json(run.model_record(name))["units"]}

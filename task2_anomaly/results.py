@@ -13,7 +13,7 @@ from common.errors import raise_all
 from common.runs.folder import Run
 from task2_anomaly.metrics import evaluate, is_scorable
 from task2_anomaly.names import DECISIONS, SCORES, Unit, unit_of
-from task2_anomaly.score_files import truths_of
+from task2_anomaly.score_files import Truth, truths_of
 
 BOOTSTRAP_SAMPLES = 1000
 
@@ -40,14 +40,18 @@ class Scored:
         relative = np.mean([own["scores"] / own["thresholds"] for own in stored], axis=0)
         return cls(ids, labels, domains, relative if len(runs) > 1 else stored[0]["scores"], relative > 1)
 
-    def figures(self, bootstrap: int = BOOTSTRAP_SAMPLES) -> dict[str, Any]:
-        """Of the units that have labelled clips of both kinds; nothing if there are none."""
+    def judged(self) -> tuple[dict[Unit, Truth], dict[Unit, list[int]]]:
+        """The units that have labelled clips of both kinds, and the positions of those clips."""
         truths = truths_of(zip(map(unit_of, self.ids), self.ids, self.labels, self.domains, strict=True))
         truths, position = (
             {u: t for u, t in truths.items() if is_scorable(t)},
             {id_: n for n, id_ in enumerate(self.ids)},
         )
-        rows = {unit: [position[name] for name in truth.names] for unit, truth in truths.items()}
+        return truths, {unit: [position[name] for name in truth.names] for unit, truth in truths.items()}
+
+    def figures(self, bootstrap: int = BOOTSTRAP_SAMPLES) -> dict[str, Any]:
+        """Nothing if no unit can be judged."""
+        truths, rows = self.judged()
         scores, decisions = (
             {unit: values[own] for unit, own in rows.items()} for values in (self.scores, self.decisions)
         )

@@ -62,8 +62,7 @@ def summary(edition: SeldEdition, counters: Counters, *, intervals: bool = True)
     if intervals and files > 1:
         sums = {key: np.concatenate([total, total - counters[key]]) for key, total in sums.items()}
     by_class = _figures(edition, sums)
-    micro = _reported(_figures(edition, {key: _over_classes(values) for key, values in sums.items()}))[0]
-    macro = _reported({key: _mean_of_known(values) for key, values in by_class.items()})[0]
+    micro, macro = (_reported(each)[0] for each in _averages(edition, sums, by_class))
     references = sums["references"][0].astype(int).tolist()
     return (micro if edition.year == 2020 else macro) | {
         "micro": micro,
@@ -74,6 +73,14 @@ def summary(edition: SeldEdition, counters: Counters, *, intervals: bool = True)
         },
         "files": files,
         "unscored_rows": int(sums["unscored"][0, 0]),
+    }
+
+
+def official(edition: SeldEdition, sums: Counters) -> Figures:
+    """The official average of each row of summed counters."""
+    return {
+        key: values[:, 0]
+        for key, values in _averages(edition, sums, _figures(edition, sums))[edition.year > 2020].items()
     }
 
 
@@ -101,11 +108,11 @@ def describe(metrics: Mapping[str, Any]) -> str:
         )
         return [name, *cells, str(figures.get("references", ""))]
 
-    official = "micro" if metrics["f"] == metrics["micro"]["f"] != metrics["macro"]["f"] else "macro"
+    ranked = "micro" if metrics["f"] == metrics["micro"]["f"] != metrics["macro"]["f"] else "macro"
     rows = [["class", *(_TITLES[key] for key in keys), "references"]]
     rows += [row(name, figures, with_intervals=False) for name, figures in metrics["classes"].items()]
     rows += [[""] * len(rows[0])]
-    rows += [row(name + " (official)" * (name == official), metrics[name]) for name in ("micro", "macro")]
+    rows += [row(name + " (official)" * (name == ranked), metrics[name]) for name in ("micro", "macro")]
     if "evaluation" in metrics:
         rows.append(row("evaluation set", metrics["evaluation"]))
     unscored = f"; {metrics['unscored_rows']:,} rows lie past the frames that the official scorer counts"
@@ -125,6 +132,12 @@ def _require_same_files(
     problems = [f"no file for {some(missing)}{hint}"] if missing else []
     problems += [f"files that the reference lacks: {some(extra)}"] if extra else []
     raise_all(f"{estimate} does not match {reference}", problems)
+
+
+def _averages(edition: SeldEdition, sums: Counters, by_class: Figures) -> tuple[Figures, Figures]:
+    """Micro and macro."""
+    micro = _figures(edition, {key: _over_classes(values) for key, values in sums.items()})
+    return micro, {key: _mean_of_known(values) for key, values in by_class.items()}
 
 
 def _figures(edition: SeldEdition, sums: Counters) -> Figures:

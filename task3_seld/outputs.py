@@ -6,24 +6,23 @@ from pathlib import Path
 from typing import Any
 
 from common.audio.finding import files_under
-from common.console import progress
-from common.data.clips import EVALUATION, Fold, require_unique
+from common.data.clips import EVALUATION, Clip, Fold, require_unique
 from common.data.survey import probed_clips
 from common.data.tables import table_text
 from common.data.yaml_files import yaml_text
 from common.errors import DcaseError, choose
 from common.files import publish, write_text
+from common.runs.ensembles import fresh_scores
 from common.runs.folder import Run
 from common.submission import outside
 from common.submission.entry import DEMO_FILE, Entry
-from task3_seld.data import SYNTHETIC, require_channels
+from task3_seld.data import SYNTHETIC, Recording, require_channels
 from task3_seld.editions import CLASSES_FILE, EDITIONS, SeldEdition
 from task3_seld.events import events_of
 from task3_seld.labels import Labels
 from task3_seld.meta import blank_meta, meta_of_runs
 from task3_seld.results import Scored, rules_of, threshold_of
 from task3_seld.row_forms import BASELINE, REFERENCE_FORMS, Form, output_forms, rows_text
-from task3_seld.tracks import decode
 from task3_seld.validation import OUTPUT_NAME, edition_with
 
 
@@ -56,7 +55,7 @@ def write_development(run: Run, folds: Sequence[Fold]) -> dict[str, Any]:
     if (
         edition == run.edition
         and edition.synthetic
-        and not any(clip.fold == SYNTHETIC for clip in folds[0].train)
+        and not any(clip.fold == SYNTHETIC for clip in run.stored_clips())
     ):
         notes.append(f"trained without {edition.synthetic.name}, which the published baseline figures need")
     return metrics | {"notes": notes}
@@ -70,7 +69,7 @@ def write_submission(run: Run, metrics: Mapping[str, Any]) -> None:
 
 
 def entry(runs: Sequence[Run]) -> Entry:
-    return _entry(rules_of(runs[0]), runs[0].system_name, _output_files(runs)[BASELINE], meta_of_runs(runs))
+    return _entry(rules_of(runs[0]), runs[0].title, _output_files(runs)[BASELINE], meta_of_runs(runs))
 
 
 def outside_entry(folder: Path, edition_name: str | None) -> Entry | None:
@@ -103,18 +102,12 @@ def predict_files(
             (path for clip in clips if (path := labels / f"{clip.path.stem}.csv").exists()), None
         ):
             raise DcaseError(f"{taken} exists, and may hold true labels; name another folder")
-    from task3_seld.model import Model
-
-    model, threshold = Model.load(run, run.best_models()[0]), threshold or threshold_of([run])
-    with progress("Predicting", len(clips)) as advance:
-        for clip, tracks in zip(clips, model.tracks(clips), strict=True):
-            found = decode(edition, tracks, threshold)
-            if labels:
-                write_text(
-                    labels / f"{clip.path.stem}.csv", rows_text(found, output_forms(edition.year)[BASELINE])
-                )
-            predictions.append({"filename": clip.id, "events": events_of(edition, found)})
-            advance()
+    for clip, found in zip(clips, _found(run, clips, threshold or threshold_of([run])), strict=True):
+        if labels:
+            write_text(
+                labels / f"{clip.path.stem}.csv", rows_text(found, output_forms(edition.year)[BASELINE])
+            )
+        predictions.append({"filename": clip.id, "events": events_of(edition, found)})
     return predictions
 
 
@@ -128,6 +121,11 @@ def describe_predictions(predictions: Sequence[dict[str, Any]]) -> str:
         for event in each["events"] or [{}]
     ]
     return table_text([("filename", *keys), *rows]).rstrip("\n")
+
+
+def _found(run: Run, clips: Sequence[Clip], threshold: float) -> list[Labels]:
+    arrays = fresh_scores(run, run.best_models(), [Recording(c.id, c.path, audio=c.audio) for c in clips])
+    return Scored.of_arrays(rules_of(run), arrays).estimate(threshold).by_file(len(clips))
 
 
 def _output_files(runs: Sequence[Run]) -> dict[str, dict[str, str]]:

@@ -55,13 +55,18 @@ class Scored:
             if own["clips_digest"] != first["clips_digest"]
         ]
         raise_all(f"scored other clips than {runs[0].folder}", strangers)
-        reference = Labels(*(first[f"reference_{field}"] for field in Labels._fields))
-        tracks = merge(edition.axes, [own["tracks"] for own in stored])
-        return cls(edition, first["names"].tolist(), first["frames"], tracks, reference)
+        return cls.of_arrays(
+            edition, first | {"tracks": merge(edition.axes, [own["tracks"] for own in stored])}
+        )
 
-    def arrays(self) -> Mapping[str, Any]:
+    @classmethod
+    def of_arrays(cls, edition: SeldEdition, arrays: Mapping[str, np.ndarray]) -> "Scored":
+        reference = Labels(*(arrays[f"reference_{field}"] for field in Labels._fields))
+        return cls(edition, list(map(str, arrays["names"])), arrays["frames"], arrays["tracks"], reference)
+
+    def arrays(self) -> dict[str, np.ndarray]:
         reference = {f"reference_{field}": values for field, values in self.reference._asdict().items()}
-        return {"names": self.names, "frames": self.frames, "tracks": self.tracks, **reference}
+        return {"names": np.array(self.names), "frames": self.frames, "tracks": self.tracks, **reference}
 
     def estimate(self, threshold: float) -> Labels:
         labels, ends = decode(self.edition, self.tracks, threshold), np.cumsum(self.frames)

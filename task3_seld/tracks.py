@@ -13,6 +13,7 @@ from task3_seld.geometry import STEREO, angles, folded, unit_vectors
 from task3_seld.labels import Labels
 
 TRACKS = 3
+_FRAMES_AT_ONCE = 1 << 14
 # Two tracks closer than this many degrees are one source.
 _SAME_SOURCE = 15
 _TRACK_PAIRS = ((0, 1), (1, 2), (0, 2))
@@ -71,19 +72,33 @@ def decode(edition: SeldEdition, tracks: np.ndarray, threshold: float) -> Labels
     return Labels.of(frames[cells], kinds[cells], azimuth, elevation=elevation, distance=distance)
 
 
-def merge(axes: int, members: Sequence[np.ndarray]) -> np.ndarray:
+def merge(axes: int, members: Sequence[np.ndarray], weights: Sequence[float] = ()) -> np.ndarray:
     """The mean of several systems' tracks. In each frame and class, each is first put in the order that fits
     those before it best. A system with one track counts on all three."""
     if len(members) == 1:
         return members[0]
-    most = max(each.shape[1] for each in members)
-    members = sorted(members, key=lambda each: -each.shape[1])
-    total, orders = members[0].astype(np.float32), np.array(list(itertools.permutations(range(most))))
-    for member in members[1:]:
-        for first in range(0, len(total), 1 << 14):
-            ours = total[first : first + (1 << 14)]
-            theirs = np.broadcast_to(member[first : first + len(ours)].astype(np.float32), ours.shape)
-            fits = np.einsum("fiac,fjac->fijc", ours[:, :, :axes], theirs[:, :, :axes])
-            best = orders[fits[:, np.arange(most), orders].sum(axis=2).argmax(axis=1)]
-            ours += np.take_along_axis(theirs, best.transpose(0, 2, 1)[:, :, None], axis=1)
-    return total / len(members)
+    shares = np.array(weights or np.ones(len(members)), np.float32) / (sum(weights) or len(members))
+    order = sorted(range(len(members)), key=lambda number: -members[number].shape[1])
+    merged = np.empty(members[order[0]].shape, np.float32)
+    for first in range(0, len(merged), _FRAMES_AT_ONCE):
+        own = slice(first, first + _FRAMES_AT_ONCE)
+        merged[own] = _aligned_mean(
+            axes, [members[number][own] * shares[number] for number in order], shares[order]
+        )
+    return merged
+
+
+def _aligned_mean(axes: int, weighted: Sequence[np.ndarray], shares: np.ndarray) -> np.ndarray:
+    """A distance counts by its track's length, since a silent track's means nothing."""
+    total, lengths, tracks = np.zeros_like(weighted[0]), np.float32(1e-9), weighted[0].shape[1]
+    orders = np.array(list(itertools.permutations(range(tracks))))
+    for member, share in zip(weighted, shares, strict=True):
+        member = np.broadcast_to(member, total.shape)
+        fits = np.einsum("fiac,fjac->fijc", total[:, :, :axes], member[:, :, :axes])
+        best = orders[fits[:, np.arange(tracks), orders].sum(axis=2).argmax(axis=1)]
+        member = np.take_along_axis(member, best.transpose(0, 2, 1)[:, :, None], axis=1)
+        length = np.linalg.norm(member[:, :, :axes], axis=2, keepdims=True)
+        member[:, :, axes:] *= length / max(share, 1e-9)
+        total, lengths = total + member, lengths + length
+    total[:, :, axes:] /= lengths
+    return total

@@ -80,7 +80,10 @@ def fit(run: Run, fold: Fold) -> None:
     checkpoint.unlink(missing_ok=True)
 
 
-def predict(run: Run, names: Sequence[str], clips: Sequence[Clip]) -> dict[str, np.ndarray]:
+def predict(
+    run: Run, names: Sequence[str], clips: Sequence[Clip], *, cache: bool = True
+) -> dict[str, np.ndarray]:
+    """Only clips with a digest are cached, whatever `cache` says."""
     (name,), tracks = names, []
     with progress("Predicting", len(clips)) as advance:
         for own in Model.load(run, name).tracks(clips):

@@ -18,7 +18,7 @@ from task4_sed.editions import EDITIONS, MAESTRO_CLASSES, RUNS, EventEdition
 from task4_sed.meta import blank_meta, meta_of_runs
 from task4_sed.output_files import OFFICIAL_THRESHOLDS, write_events, write_score_folder
 from task4_sed.predictions import describe_predictions, predict_files
-from task4_sed.results import development_metrics, stored_scores
+from task4_sed.results import development_metrics, store_fold, stored_scores
 from task4_sed.scoring_inputs import THRESHOLD
 
 __all__ = [
@@ -34,6 +34,7 @@ _SCORE_FOLDER = re.compile(r"run\d(_unprocessed)?\.output$")
 
 
 def write_development(run: Run, folds: Sequence[Fold]) -> dict[str, Any]:
+    store_fold(run, folds[0])
     return development_metrics(run, folds[0].test)
 
 
@@ -56,7 +57,7 @@ def write_submission(run: Run, metrics: Mapping[str, Any]) -> None:
 
 def entry(runs: Sequence[Run]) -> Entry:
     """From 2023 a system is three seeds of one configuration. Before, it is one."""
-    edition, name = cast(EventEdition, runs[0].edition), runs[0].system_name
+    edition, name = cast(EventEdition, runs[0].edition), runs[0].title
     wanted = len(RUNS) if edition.hands_in_scores else 1
     if len(runs) < wanted and not runs[0].demo:
         raise DcaseError(

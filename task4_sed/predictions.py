@@ -10,6 +10,7 @@ from common.data.survey import probed_clips
 from common.data.tables import table_text
 from common.errors import DcaseError, raise_all
 from common.files import read_json, write_text
+from common.runs.ensembles import fresh_scores
 from common.runs.folder import Run
 from task4_sed.clip_scores import ClipScores
 from task4_sed.output_files import EVENT_HEADER
@@ -25,7 +26,7 @@ def predict_files(
         raise DcaseError(f"--threshold must be at least 0 and below 1, not {threshold:g}")
     clips, (model,) = probed_clips(inputs), run.best_models()
     tracks = _track_paths([clip.path for clip in clips], labels) if labels else []
-    raw = run.task.job("training").predict(run.with_model_at_hand("embeddings"), [model], clips, cache=False)
+    raw = fresh_scores(run, [model], clips)
     scores = processed(ClipScores.of_arrays(raw), read_json(run.model_record(model))["postprocessing"])
     predictions: list[dict[str, Any]] = [
         {"filename": clip.id, "events": _events(scores.only([number]), run.classes, threshold)}

@@ -1,13 +1,17 @@
 """A run's figures: each test set is written out as files, and those files are scored."""
 
+import json
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any, cast
 
-from common.data.clips import MISSING, Clip
+from common.audio.reading import AudioInfo
+from common.data.clips import MISSING, Clip, Event, Fold
 from common.data.tables import read_table, write_table
-from common.files import read_json
+from common.errors import DcaseError
+from common.files import read_json, write_text
 from common.runs.folder import CLIPS, Run
 from task4_sed.clip_scores import ClipScores, hard_events
 from task4_sed.editions import EventEdition
@@ -22,16 +26,38 @@ from task4_sed.output_files import (
 from task4_sed.parts import DEV_TEST, MAESTRO, POOL_OF_PART, WEAK
 from task4_sed.postprocessing import processed
 from task4_sed.scoring.timelines import Metric
-from task4_sed.scoring_inputs import THRESHOLD, read_inputs
+from task4_sed.scoring_inputs import THRESHOLD, Inputs, read_inputs
 from task4_sed.tuning import tagging_f1
 
-_SEGMENT_KEYS = ("mpauc", "segment_best_f1")
+_FOLD_FILE = "development/clips.json"
+SEGMENT_KEYS = ("mpauc", "segment_best_f1")
 
 
 def stored_scores(run: Run, name: str, model: str) -> tuple[ClipScores, ClipScores]:
     """Before and after the model's post-processing."""
     raw = ClipScores.of_arrays(run.read_scores(name))
     return raw, processed(raw, read_json(run.model_record(model))["postprocessing"])
+
+
+def store_fold(run: Run, fold: Fold) -> None:
+    """The validation and test clips with their events, so that the run can be scored without its data."""
+    rows = [
+        [asdict(clip) | {"path": clip.path.name} for clip in clips] for clips in (fold.validation, fold.test)
+    ]
+    write_text(run.folder / _FOLD_FILE, json.dumps(rows))
+
+
+def stored_fold(run: Run) -> Fold:
+    def clip(row: dict[str, Any]) -> Clip:
+        events, span = tuple(Event(*each) for each in row["events"]), row["span"] and tuple(row["span"])
+        return Clip(
+            **row
+            | {"path": Path(row["path"]), "audio": AudioInfo(**row["audio"]), "span": span, "events": events}
+        )
+
+    if not (path := run.folder / _FOLD_FILE).exists():
+        raise DcaseError(f"{path} is missing; delete {run.metrics_path} and repeat the run's command")
+    return Fold(run.folds[0], (), *(list(map(clip, rows)) for rows in read_json(path)))
 
 
 def development_metrics(run: Run, clips: Sequence[Clip]) -> dict[str, Any]:
@@ -61,7 +87,7 @@ def development_metrics(run: Run, clips: Sequence[Clip]) -> dict[str, Any]:
         keys = [
             key
             for key in figures["details"]
-            if not run.edition.development or (key in _SEGMENT_KEYS) == (POOL_OF_PART[part] == MAESTRO)
+            if not run.edition.development or (key in SEGMENT_KEYS) == (POOL_OF_PART[part] == MAESTRO)
         ]
         headline |= {key: figures[key] for key in keys if key not in headline}
     audio = _audio_coverage(run)
@@ -81,10 +107,22 @@ def _event_figures(
     run: Run, part: str, clips: Sequence[Clip], scores: ClipScores, all_seconds: float
 ) -> dict[str, Any]:
     folder, names, timed = run.folder / "development" / part, file_names(clips), scores.timed()
-    reference, durations = write_reference(folder, names, clips)
+    write_reference(folder, names, clips)
     write_score_folder(folder / "scores", names, run.classes, timed)
     write_events(folder / "events.tsv", names, run.classes, timed.detections(THRESHOLD))
-    inputs = read_inputs(reference, folder / "scores", durations, all_classes=not run.edition.development)
+    inputs, metrics = stored_metrics(run, part, all_seconds)
+    return summary(metrics, len(inputs.clips), inputs.classes, inputs.reference)
+
+
+def stored_metrics(run: Run, part: str, all_seconds: float) -> tuple[Inputs, dict[str, Metric]]:
+    """Of a test set's files in the run."""
+    folder = run.folder / "development" / part
+    inputs = read_inputs(
+        folder / "reference.tsv",
+        folder / "scores",
+        folder / "durations.tsv",
+        all_classes=not run.edition.development,
+    )
     assert inputs.scores and inputs.durations is not None
     metrics: dict[str, Metric] = metrics_of(inputs)
     if not inputs.from_windows:
@@ -99,7 +137,7 @@ def _event_figures(
         listed = metrics_of(as_lists)
         is_exact = cast(EventEdition, run.edition).hands_in_scores
         metrics = metrics | {f"{key}_50": listed[key] for key in ("psds1", "psds2")} if is_exact else listed
-    return summary(metrics, len(inputs.clips), inputs.classes, inputs.reference)
+    return inputs, metrics
 
 
 def _audio_coverage(run: Run) -> dict[str, dict[str, int]]:

@@ -82,7 +82,7 @@ def predict(
     run: Run, names: Sequence[str], clips: Sequence[Clip], *, cache: bool = True
 ) -> dict[str, np.ndarray]:
     """The fields of `ClipScores`, before post-processing."""
-    (name,) = names
+    (name,), run = names, run.with_model_at_hand("embeddings")
     model = Model.load(run, name)
     if cache:
         return asdict(_scorer(model, clips)())

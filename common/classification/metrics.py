@@ -10,7 +10,7 @@ from common.console import columns
 from common.data.clips import UNKNOWN
 
 # scikit-learn's clipping, which the official baselines inherit.
-_SMALLEST_PROBABILITY = np.finfo(np.float64).eps
+SMALLEST_PROBABILITY = np.finfo(np.float64).eps
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def evaluate(reference: Reference, estimate: Estimate, *, open_set: bool = False
     if estimate.probabilities is not None and not open_set:
         column = {label: at for at, label in enumerate(estimate.classes)}
         given = estimate.probabilities[np.arange(len(truth)), [column[label] for label in truth.tolist()]]
-        losses = -np.log(np.clip(given, _SMALLEST_PROBABILITY, 1 - _SMALLEST_PROBABILITY))
+        losses = -np.log(np.clip(given, SMALLEST_PROBABILITY, 1 - SMALLEST_PROBABILITY))
 
     def by_value(values: np.ndarray, open_set: bool) -> dict[str, dict[str, Any]]:
         names, codes = np.unique(values, return_inverse=True)

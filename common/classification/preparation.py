@@ -58,7 +58,10 @@ def prepare(system: Classifier, clips: Sequence[Clip]) -> tuple[Classifier, list
 
 def folds(system: Classifier, clips: Sequence[Clip], seed: int) -> list[Fold]:
     """One fold for each value of `fold`, or else the single one that `split` describes."""
-    if names := sorted({clip.fold for clip in clips if clip.fold}, key=lambda name: (len(name), name)):
+    names = sorted({clip.fold for clip in clips if clip.fold}, key=lambda name: (len(name), name))
+    if absent := [name for name in system.folds if name not in names]:
+        raise DcaseError(f"there is no fold {some(absent)}; the data has {some(names, 20) or 'none'}")
+    if names := [name for name in names if name in (system.folds or names)]:
         parts = [
             (f"fold{n}", [c for c in clips if c.fold != n], [c for c in clips if c.fold == n]) for n in names
         ]

@@ -17,6 +17,7 @@ from common.data.tables import table_text, write_table
 from common.errors import raise_all
 from common.features.settings import Arrays
 from common.files import write_text
+from common.runs.ensembles import fresh_scores
 from common.runs.folder import Run
 
 REFERENCE_FILE, PREDICTIONS_FILE = "reference.tsv", "predictions.tsv"
@@ -55,8 +56,6 @@ def write_development(run: Run, folds: Sequence[Fold], label_column: str) -> dic
 
 def predict_files(run: Run, inputs: Sequence[Path], models: Sequence[str] = ()) -> list[dict[str, Any]]:
     """A label and every class's probability for each file."""
-    from common.classification.training import predict
-
     features = run.system.features
     if isinstance(features, Arrays):
         paths = expand(inputs, [".npy"])
@@ -65,8 +64,9 @@ def predict_files(run: Run, inputs: Sequence[Path], models: Sequence[str] = ()) 
     else:
         clips = probed_clips(inputs)
         require_channels(features, clips)
-    run = run.with_model_at_hand("features")
-    scores = predict(run, models or run.best_models(), clips, cache=False)["probabilities"]
+    scores = fresh_scores(run, models or run.best_models(), clips, "common.classification.training")[
+        "probabilities"
+    ]
     labels = decide(scores, run.classes, run.system.unknown_threshold).tolist()
     return [
         {"filename": clip.id, "label": label, "probabilities": dict(zip(run.classes, row, strict=True))}

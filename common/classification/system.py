@@ -1,8 +1,8 @@
 """The settings of a clip classifier."""
 
-from typing import Generic, Literal, Self, TypeVar
+from typing import Annotated, Any, Generic, Literal, Self, TypeVar
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from common.features.settings import Arrays, Beats, Gammatone, LogMel, Waveform, Yamnet
 from common.settings import Settings
@@ -13,11 +13,15 @@ from common.training.settings import Augmentation, Training
 Architecture = TypeVar("Architecture", bound=Settings)
 
 
+def _as_names(folds: Any) -> Any:
+    return [str(each) for each in folds] if isinstance(folds, list | tuple) else folds
+
+
 class Classifier(Settings, Generic[Architecture]):
     """Audio is cut into windows of `duration` seconds; a clip's scores are the mean of its windows'.
 
     With an `unknown_threshold` the outputs are sigmoids, and a clip with none above it is `unknown`.
-    With `keywords`, all other labels become one class of that name.
+    With `keywords`, all other labels become one class of that name. `folds` are those to run.
     """
 
     features: LogMel | Gammatone | Waveform | Yamnet | Beats | Arrays = Field(discriminator="kind")
@@ -29,6 +33,7 @@ class Classifier(Settings, Generic[Architecture]):
     training: Training
     unknown_threshold: float | None = Field(None, gt=0, lt=1)
     keywords: tuple[str, ...] = ()
+    folds: Annotated[tuple[str, ...], BeforeValidator(_as_names)] = ()
     protocol: Literal["strict", "paper"] = "strict"
 
     @model_validator(mode="after")

@@ -64,6 +64,7 @@ def predict(
     run: Run, names: Sequence[str], clips: Sequence[Clip], *, cache: bool = True
 ) -> dict[str, np.ndarray]:
     """Under `probabilities`: the mean of the named models' scores, shape (clips, classes)."""
+    run = run.with_model_at_hand("features")
     windows = Windows.of(run.system, clips)
     batches = windows.cached().batches(_SCORING_BATCH) if cache else windows.computed(_SCORING_BATCH)
     models = [Model.load(run, name) for name in names]

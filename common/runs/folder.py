@@ -13,7 +13,7 @@ import numpy as np
 
 from common import __version__
 from common.data.clips import Clip, clip_rows
-from common.data.tables import write_table
+from common.data.tables import read_table, table_text
 from common.data.yaml_files import yaml_text
 from common.errors import DcaseError, choose, some
 from common.features.settings import LOCATION_KEYS
@@ -41,7 +41,10 @@ _RECORDED_PACKAGES = ("keras", "tensorflow", "jax", "torch", "numpy", "scipy", "
 
 @dataclass(frozen=True)
 class Run:
-    """`network` identifies a user's network file; `own_network` is that file, if it was named this time."""
+    """`network` identifies a user's network file; `own_network` is that file, if it was named this time.
+
+    An `ensemble` has its method, weights and members; its other fields are its first member's.
+    """
 
     folder: Path
     task: Task
@@ -55,6 +58,11 @@ class Run:
     clips_digest: str
     network: dict[str, str] | None = None
     own_network: OwnNetwork | None = None
+    ensemble: dict[str, Any] | None = None
+
+    @property
+    def title(self) -> str:
+        return "ensemble" if self.ensemble else self.system_name
 
     @property
     def metrics_path(self) -> Path:
@@ -99,6 +107,16 @@ class Run:
     def read_scores(self, name: str) -> dict[str, np.ndarray]:
         return read_arrays(self.scores_path(name))
 
+    def stored_clips(self, scores: str | None = None) -> list[Clip]:
+        """The clip table, without the audio; or the clips of these scores, in their order."""
+        table = read_table(self.folder / CLIPS, ["filename"])
+        clips = {row[0]: Clip(row[0], Path(row[0]), *row[1:7], part="".join(row[7:8])) for row in table.rows}
+        return [clips[name] for name in (self.read_scores(scores)["ids"].tolist() if scores else clips)]
+
+    def configuration(self) -> str:
+        """The same for runs that differ only in their seeds."""
+        return digest(self.identity() | {"seed": None})
+
     def with_model_at_hand(self, section: str) -> "Run":
         """If the run has moved away from its pretrained model, the fetched file serves if it is equal."""
         model = getattr(getattr(self.system, section), "model", None)
@@ -116,6 +134,7 @@ class Run:
             "seed": self.seed,
             "demo": self.demo,
             "network file": self.network,
+            "ensemble": self.ensemble and digest(self.ensemble),
             **{key: value for key, value in settings.items() if key.rpartition(".")[2] not in LOCATION_KEYS},
             "clips": self.clips_digest,
         }
@@ -126,6 +145,8 @@ class Run:
         notes = ["demo corpus made in code: no measure of real performance"] if self.demo else []
         if getattr(self.system, "protocol", None) == "paper":
             notes.append("protocol=paper: the test clips chose the checkpoint")
+        if chosen := getattr(self.system, "folds", ()):
+            notes.append(f"only some folds: {', '.join(chosen)}")
         if hasattr(usual, "training") and self.system.training.epochs < usual.training.epochs:
             notes.append(
                 f"shortened schedule: {self.system.training.epochs} of {usual.training.epochs} epochs"
@@ -157,9 +178,27 @@ def open_run(folder: Path, tasks: Mapping[str, Task]) -> Run:
         name, usual = preset(task, edition, record["system"])
         system = validated(type(usual), record["settings"], path)
         stored = record["seed"], record["demo"], tuple(record["classes"]), tuple(record["folds"])
-        return Run(folder, task, edition, name, system, *stored, record["clips_digest"], record["network"])
+        known = record["clips_digest"], record["network"], None, record.get("ensemble")
+        return Run(folder, task, edition, name, system, *stored, *known)
     except (KeyError, TypeError) as error:
         raise DcaseError(f"{path}: damaged ({type(error).__name__}: {error})") from None
+
+
+def runs_under(folder: Path) -> list[Path]:
+    """The folder itself if it is a run or holds none; or else the runs one or two folders down."""
+    found = (
+        []
+        if (folder / RECORD).exists()
+        else [*folder.glob(f"[!.]*/{RECORD}")] or [*folder.glob(f"*/[!.]*/{RECORD}")]
+    )
+    return sorted(path.parent for path in found) or [folder]
+
+
+def open_finished(folder: Path, tasks: Mapping[str, Task]) -> Run:
+    run = open_run(folder, tasks)
+    if not run.metrics_path.exists():
+        raise DcaseError(f"{folder} is not finished; repeat its command")
+    return run
 
 
 def require_run_or_empty(folder: Path) -> None:
@@ -172,18 +211,26 @@ def require_run_or_empty(folder: Path) -> None:
 
 
 @contextmanager
-def claimed(run: Run, clips: Sequence[Clip]) -> Iterator[None]:
-    """Lock the run's folder, creating it if need be. A folder that holds anything else is refused."""
+def claimed(run: Run, clips: "Sequence[Clip] | Run") -> Iterator[None]:
+    """Lock the run's folder, creating it if need be. A folder that holds anything else is refused.
+
+    `clips` may be the run whose clip table it shares.
+    """
     folder, record = run.folder, run.folder / RECORD
     require_run_or_empty(folder)
     with locked(folder / ".lock", refusal=f"{folder} is in use by a run that is still going"):
         if record.exists():
-            _require_same(run)
+            require_same(run)
         remove_drafts(folder)
         if not run.metrics_path.exists():
             write_json(record, _record(run))
             write_text(folder / _CONFIG, yaml_text(run.system.plain()))
-            write_table(folder / CLIPS, clip_rows(clips))
+            table = (
+                (clips.folder / CLIPS).read_text("utf-8")
+                if isinstance(clips, Run)
+                else table_text(clip_rows(clips))
+            )
+            write_text(folder / CLIPS, table)
         try:
             yield
         except DcaseError:
@@ -195,7 +242,8 @@ def claimed(run: Run, clips: Sequence[Clip]) -> Iterator[None]:
             raise
 
 
-def _require_same(run: Run) -> None:
+def require_same(run: Run) -> None:
+    """The run that the folder holds must be this one."""
     if (task := read_json(run.folder / RECORD).get("task")) != run.task.name:
         raise DcaseError(f"{run.folder} holds a run of {task}; choose another --out")
     stored, wanted = open_run(run.folder, {run.task.name: run.task}).identity(), run.identity()
@@ -229,6 +277,7 @@ def _record(run: Run) -> dict[str, Any]:
         "folds": run.folds,
         "clips_digest": run.clips_digest,
         "network": run.network,
+        "ensemble": run.ensemble,
         "settings": run.system.plain(),
         "versions": versions,
     }

@@ -4,7 +4,7 @@ import shutil
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,17 +13,17 @@ from common.data.clips import EVALUATION, MISSING, TRAIN, VALIDATION, Clip, Fold
 from common.data.download import refusing_downloads
 from common.data.yaml_files import read_yaml
 from common.errors import DcaseError
-from common.files import digest, read_json, write_json
+from common.files import digest, locked, read_json, write_json
 from common.networks.own_file import OwnNetwork
 from common.runs.demo import demo_data
 from common.runs.energy import TEST, TRAINING, Meter, energy_meter, kilowatt_hours
 from common.runs.folder import FINAL, RECORD, Run, claimed, preset, require_run_or_empty
 from common.runs.synthesis import RECIPE_FILE
-from common.settings import Settings, changed
+from common.settings import Settings, changed, flatten
 from common.task import Task
 
 _MOST_FOLDS_ANNOUNCED = 20
-_SYNTHETIC_NOTE = "synthetic corpus from `dcase synth`: not comparable with published figures"
+SYNTHETIC_NOTE = "synthetic corpus from `dcase synth`: not comparable with published figures"
 _FINAL_NOTE = "a final model, trained on all clips, makes the predictions; these figures are from before it"
 
 
@@ -45,8 +45,26 @@ class Request:
     energy: bool | None = None
 
 
+@dataclass(frozen=True)
+class Plan:
+    """A run whose data is at hand and checked. Nothing of it has been written yet."""
+
+    run: Run
+    clips: Sequence[Clip]
+    folds: Sequence[Fold]
+    final: Fold | None
+    evaluation: Sequence[Clip]
+    meter: Meter
+    notes: list[str]
+
+
 def run_task(task: Task, request: Request) -> tuple[Run, dict[str, Any]]:
     """The finished run and its metrics."""
+    plan = plan_run(task, request)
+    return plan.run, carry_out(plan)
+
+
+def plan_run(task: Task, request: Request) -> Plan:
     if request.demo and request.data:
         raise DcaseError("give --data or --demo, not both")
     if not 0 <= request.seed < 2**31:
@@ -77,7 +95,8 @@ def run_task(task: Task, request: Request) -> tuple[Run, dict[str, Any]]:
     network = request.network.identity() if request.network else None
     variant = "demo" if request.demo else ""
     if asked != usual or network or not edition.development:
-        variant += digest([asked.plain(), network, edition.development is None and str(request.data)])[:6]
+        changes = [each for each in flatten(asked.plain()) if each not in list(flatten(usual.plain()))]
+        variant += digest([changes, network, edition.development is None and str(request.data)])[:6]
     default_out = Path(
         "runs", "-".join(filter(None, [task.name, edition.name, name, variant, f"seed{request.seed}"]))
     )
@@ -95,16 +114,44 @@ def run_task(task: Task, request: Request) -> tuple[Run, dict[str, Any]]:
         network=network,
         own_network=request.network,
     )
-    with claimed(run, clips):
-        final = (
-            Fold(FINAL, [clip for clip in clips if clip.split != MISSING])
-            if request.final and task.has_final
-            else None
-        )
-        _complete(run, folds, final, evaluation, meter)
+    final = (
+        Fold(FINAL, [c for c in clips if c.split != MISSING]) if request.final and task.has_final else None
+    )
+    return Plan(
+        run, clips, folds, final, evaluation, meter, [SYNTHETIC_NOTE] * (folder / RECIPE_FILE).exists()
+    )
+
+
+def carry_out(plan: Plan) -> dict[str, Any]:
+    """Do what is still to do, and return the metrics."""
+    run = plan.run
+    with claimed(run, plan.clips):
+        _complete(run, plan.folds, plan.final, plan.evaluation, plan.meter)
         if not run.metrics_path.exists():
-            _conclude(run, folds, clips, is_synthetic=(folder / RECIPE_FILE).exists())
-        return run, read_json(run.metrics_path)
+            conclude(run, plan.folds, plan.clips, plan.notes)
+        return read_json(run.metrics_path)
+
+
+def carry_out_fold(plan: Plan, name: str) -> None:
+    """One fold, while other processes do the others. Whichever is last finishes the run."""
+    run, (fold,) = plan.run, (each for each in plan.folds if each.name == name)
+    apart = replace(run, folder=run.folder.with_name(f".{run.folder.name}.{name}"))
+    if not run.has_scores(name, fold.test):
+        with claimed(apart, plan.clips):
+            _complete(apart, [fold], None, (), plan.meter)
+    with locked(run.folder.with_name(f".{run.folder.name}.lock")):
+        with claimed(run, plan.clips):
+            for source, target in (
+                (apart.model_folder(name), run.model_folder(name)),
+                (apart.scores_path(name), run.scores_path(name)),
+            ):
+                if source.exists():
+                    target.parent.mkdir(exist_ok=True)
+                    shutil.rmtree(target, ignore_errors=True)
+                    source.replace(target)
+        shutil.rmtree(apart.folder, ignore_errors=True)
+        if all(run.has_scores(each.name, each.test) for each in plan.folds):
+            carry_out(plan)
 
 
 def _resolve(task: Task, system: Settings, request: Request) -> Settings:
@@ -162,13 +209,14 @@ def _drop_if_stale(run: Run, clips: Sequence[Clip]) -> None:
     write_json(mark, clips_digest)
 
 
-def _conclude(run: Run, folds: Sequence[Fold], clips: Sequence[Clip], *, is_synthetic: bool) -> None:
+def conclude(run: Run, folds: Sequence[Fold], clips: Sequence[Clip], notes: list[str]) -> None:
+    """From the stored scores to the output files, and last metrics.json."""
     metrics = run.task.job("outputs").write_development(run, folds)
-    notes = run.notes() + [_SYNTHETIC_NOTE] * is_synthetic + metrics.get("notes", [])
+    notes = list(dict.fromkeys(run.notes() + notes + metrics.get("notes", [])))
     about = {
         "task": run.task.name,
         "edition": run.edition.name,
-        "system": run.system_name,
+        "system": run.title,
         "seed": run.seed,
         "parameters": read_json(run.model_record(run.folds[0]))["parameters"],
         "coverage": dict(Counter(clip.split or "cross-validation" for clip in clips)),

@@ -8,7 +8,7 @@ from pathlib import Path
 from common.console import say, warn
 from common.data.yaml_files import yaml_text
 from common.errors import DcaseError, raise_all
-from common.files import digest, publish
+from common.files import publish
 from common.runs.folder import RECORD, Run, open_run
 from common.submission.entry import Entry
 from common.submission.reading import Package
@@ -45,7 +45,7 @@ def _entries(folders: Sequence[Path], tasks: Mapping[str, Task], edition: str | 
             systems[folder] = _outside_entry(folder, tasks, edition)
             continue
         run = _finished_run(folder, tasks)
-        seeds = systems.setdefault(digest(run.identity() | {"seed": None, "from": run.evaluation_name()}), [])
+        seeds = systems.setdefault((run.configuration(), run.evaluation_name()), [])
         assert isinstance(seeds, list)
         if any(other.seed == run.seed for other in seeds):
             warn(f"{folder} repeats a run that is already in the package, and is left out")

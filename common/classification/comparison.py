@@ -1,0 +1,68 @@
+"""A classifier's test results, for resampling."""
+
+import numpy as np
+
+from common.classification.metrics import SMALLEST_PROBABILITY
+from common.classification.results import stored_estimate
+from common.data.clips import UNKNOWN
+from common.files import read_json
+from common.runs.folder import Run
+from common.statistics.outcome import Figures, Outcome
+
+
+def outcome(run: Run) -> Outcome:
+    """As in `evaluate`, folds count equally, and so do the classes that a fold has."""
+    estimate, clips = stored_estimate([run]), [clip for name in run.folds for clip in run.stored_clips(name)]
+    assert estimate.probabilities is not None
+    labels, classes = np.unique([clip.label for clip in clips], return_inverse=True)
+    folds = np.unique([clip.fold for clip in clips], return_inverse=True)[1]
+    correct, is_open, cells = (
+        labels[classes] == estimate.labels,
+        bool(run.system.unknown_threshold),
+        folds * len(labels) + classes,
+    )
+    given = (estimate.probabilities * (labels[classes, None] == np.array(run.classes))).sum(axis=1)
+    losses, shape = (
+        -np.log(np.clip(given, SMALLEST_PROBABILITY, 1 - SMALLEST_PROBABILITY)),
+        (folds.max() + 1, len(labels)),
+    )
+
+    def figures(weights: np.ndarray) -> Figures:
+        counts, hits, loss = (
+            np.array([np.bincount(cells, row * values, shape[0] * shape[1]) for row in weights]).reshape(
+                -1, *shape
+            )
+            for values in (1, correct, losses)
+        )
+        recalls = hits / np.maximum(counts, 1)
+
+        def mean_recall(among: np.ndarray) -> np.ndarray:
+            return ((recalls * among).sum(axis=2) / np.maximum(((counts > 0) * among).sum(axis=2), 1)).mean(
+                axis=1
+            )
+
+        accuracy = {"accuracy": mean_recall(np.ones(len(labels)))}
+        if not is_open:
+            return accuracy | {
+                "log_loss": (loss.sum(axis=2) / np.maximum(counts.sum(axis=2), 1)).mean(axis=1)
+            }
+        return accuracy | (
+            {"score": (mean_recall(labels != UNKNOWN) + mean_recall(labels == UNKNOWN)) / 2}
+            if UNKNOWN in labels
+            else {}
+        )
+
+    metrics, word = read_json(run.metrics_path), "fold" if len(run.folds) > 1 else "class"
+    parts = {
+        name: own.get("score", own["accuracy"])
+        for name, own in metrics["folds" if word == "fold" else "classes"].items()
+    }
+    return Outcome(
+        estimate.names,
+        figures,
+        parts,
+        word,
+        [clip.group for clip in clips],
+        [clip.fold for clip in clips],
+        correct,
+    )

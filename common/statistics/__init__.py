@@ -1,0 +1,1 @@
+"""Comparing runs: paired bootstrap intervals and significance tests."""
