@@ -81,7 +81,7 @@ class Reader:
         raise_all("unreadable labels", problems)
         return Labels.joined(
             [
-                self._labels(form, *map(np.concatenate, zip(*own, strict=True)), names)
+                self._labels(form, names, *map(np.concatenate, zip(*own, strict=True)))
                 for form, own in parts.items()
             ]
         )
@@ -125,7 +125,7 @@ class Reader:
         role, forms = "a reference" if self.is_reference else "an estimate", " or ".join(map(str, self.forms))
         return f"in {self.edition.year} {role}'s rows are {forms}; is --edition right?"
 
-    def _labels(self, form: Form, files: np.ndarray, values: np.ndarray, names: Sequence[str]) -> Labels:
+    def _labels(self, form: Form, names: Sequence[str], files: np.ndarray, values: np.ndarray) -> Labels:
         column = dict(zip(form.columns, np.ascontiguousarray(values.T), strict=True))
 
         def refuse(wrong: np.ndarray, cause: str) -> None:

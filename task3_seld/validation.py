@@ -77,7 +77,7 @@ def _name_problems(edition: SeldEdition, names: Sequence[str], demo_clips: list[
 
 
 def _check_rows(edition: SeldEdition, system: SystemFolder, names: Sequence[str], verdict: Verdict) -> None:
-    forms, problems, widths = ESTIMATE_FORMS[edition.year], [], set()
+    forms, problems, widths = ESTIMATE_FORMS[edition.year], [], set[int]()
     header = str(forms[0]) if forms[0].has_header else None
 
     def text_of(file: int) -> str:

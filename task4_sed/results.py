@@ -50,10 +50,8 @@ def store_fold(run: Run, fold: Fold) -> None:
 def stored_fold(run: Run) -> Fold:
     def clip(row: dict[str, Any]) -> Clip:
         events, span = tuple(Event(*each) for each in row["events"]), row["span"] and tuple(row["span"])
-        return Clip(
-            **row
-            | {"path": Path(row["path"]), "audio": AudioInfo(**row["audio"]), "span": span, "events": events}
-        )
+        row |= {"path": Path(row["path"]), "audio": AudioInfo(**row["audio"]), "span": span, "events": events}
+        return Clip(**row)
 
     if not (path := run.folder / _FOLD_FILE).exists():
         raise DcaseError(f"{path} is missing; delete {run.metrics_path} and repeat the run's command")

@@ -165,7 +165,7 @@ def _combined(run: Run, lead: Run, members: Sequence[Run | Path], name: str) -> 
         else:
             part = DEVELOPMENT if name in lead.folds else name.partition("-")[0]
             path = _outside_part(member, part)
-            own = path and job.outside_scores(lead, name, path)
+            own = job.outside_scores(lead, name, path) if path else None
         if not own:
             if name.startswith(EVALUATION):
                 warn(

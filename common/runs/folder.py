@@ -110,7 +110,10 @@ class Run:
     def stored_clips(self, scores: str | None = None) -> list[Clip]:
         """The clip table, without the audio; or the clips of these scores, in their order."""
         table = read_table(self.folder / CLIPS, ["filename"])
-        clips = {row[0]: Clip(row[0], Path(row[0]), *row[1:7], part="".join(row[7:8])) for row in table.rows}
+        clips = {
+            name: Clip(name, Path(name), label, split, fold, group, device, content, part="".join(rest[:1]))
+            for name, label, split, fold, group, device, content, *rest in table.rows
+        }
         return [clips[name] for name in (self.read_scores(scores)["ids"].tolist() if scores else clips)]
 
     def configuration(self) -> str:

@@ -77,7 +77,7 @@ class Sweep(Settings):
         return dict(found)
 
     def request(self, changes: Mapping[str, Any], seed: int, out: Path) -> Request:
-        settings = (
+        settings: dict[str, Any] = (
             dict(flatten(self.settings))
             | dict(changes)
             | ({"folds": self.folds} if isinstance(self.folds, tuple) else {})
