@@ -11,7 +11,7 @@ from common.classification import preparation
 from common.classification.preparation import folds
 from common.classification.system import Classifier
 from common.console import warn
-from common.data.clips import NOISE, TRAIN, UNKNOWN, Clip, require_unique
+from common.data.clips import AIDS, NOISE, TRAIN, UNKNOWN, Clip, require_unique
 from common.data.datasets import fetch_development, fetch_evaluation
 from common.data.own_layouts import NOISE_FOLDER, own_clips
 from common.data.splits import warn_of_leaks
@@ -46,12 +46,12 @@ def index(corpus: Corpus, folder: Path) -> list[Clip]:
 def prepare(corpus: Corpus, system: Classifier, clips: Sequence[Clip]) -> tuple[Classifier, list[Clip]]:
     system, clips = preparation.prepare(system, clips)
     if corpus.name == OWN:
-        warn_of_leaks(clips)
+        warn_of_leaks([clip for clip in clips if clip.split not in AIDS])
     return system, clips + (_backgrounds(clips) if system.augmentation.noise else [])
 
 
 def classes(corpus: Corpus, system: Classifier, clips: Sequence[Clip]) -> tuple[str, ...]:
-    labels = {clip.label for clip in clips if clip.split != NOISE}
+    labels = {clip.label for clip in clips if clip.split not in AIDS}
     return tuple(sorted(labels - {UNKNOWN} if system.unknown_threshold else labels))
 
 

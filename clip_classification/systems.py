@@ -5,11 +5,13 @@ from clip_classification.networks import Cnn, Head
 from clip_classification.waveform_networks import M34Res, WordCnn
 from common.classification.system import Classifier
 from common.features.settings import LogMel, Waveform, Yamnet
+from common.networks.cp_mobile import CpMobile
 from common.training.settings import Augmentation, Training
 
 SUMMARIES = {
     "cnn": "a small CNN trained from scratch, with heavy augmentation",
     "embedding": "a linear head on YAMNet; features.kind=beats or arrays picks other embeddings",
+    "cp-mobile": "Task 1's 61,000-parameter network on the same input and schedule as cnn",
     "m34-res": "a residual network on raw waveforms; network.block is RB1 to RB6",
     "volterra": "two convolutions and two dense layers on raw waveforms; the first convolution is Volt1D",
     "conv1d": "the same with a plain Conv1D",
@@ -21,25 +23,25 @@ _COMMANDS = (
 
 
 def systems(corpus: Corpus) -> dict[str, Classifier]:
-    return {
-        "cnn": Classifier[Cnn](
-            features=LogMel(sample_rate=32_000, n_fft=1024, hop_length=320, n_mels=64, fmin=40, floor=1e-8),
-            duration=corpus.duration,
-            scaling="global",
-            network=Cnn(),
-            augmentation=Augmentation(
-                crop_frames=128,
-                time_shift=0.15,
-                time_stretch=0.15,
-                band_shift=2,
-                gain=6,
-                equaliser=2,
-                masks=1,
-            ),
-            training=Training(
-                epochs=200, learning_rate=3e-3, weight_decay=0.05, schedule="cosine", keep="last"
-            ),
+    cnn = Classifier[Cnn](
+        features=LogMel(sample_rate=32_000, n_fft=1024, hop_length=320, n_mels=64, fmin=40, floor=1e-8),
+        duration=corpus.duration,
+        scaling="global",
+        network=Cnn(),
+        augmentation=Augmentation(
+            crop_frames=128,
+            time_shift=0.15,
+            time_stretch=0.15,
+            band_shift=2,
+            gain=6,
+            equaliser=2,
+            masks=1,
         ),
+        training=Training(epochs=200, learning_rate=3e-3, weight_decay=0.05, schedule="cosine", keep="last"),
+    )
+    return {
+        "cnn": cnn,
+        "cp-mobile": Classifier[CpMobile](**dict(cnn) | {"network": CpMobile()}),
         "embedding": Classifier[Head](
             features=Yamnet(),
             duration=corpus.duration,

@@ -20,6 +20,7 @@ class Edition:
     development: "Dataset | None" = None
     evaluation: "Dataset | None" = None
     reports_energy: bool = False
+    allows_final: bool = True
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Task:
     has_final: bool = True
     has_synthesis: bool = False
     has_episodes: bool = False
+    has_export: bool = False
     score_options: tuple[str, ...] = ()
     predict_options: tuple[str, ...] = ()
 

@@ -15,7 +15,7 @@ from dcasekit.api import (
     validate,
     write_features,
 )
-from dcasekit.experiments import compare, ensemble, reproduce, sweep
+from dcasekit.experiments import compare, ensemble, export, report, reproduce, sweep
 from dcasekit.sounds import enroll, enrolled, listen, unenroll
 
 __all__ = [
@@ -28,9 +28,11 @@ __all__ = [
     "enroll",
     "enrolled",
     "ensemble",
+    "export",
     "features",
     "listen",
     "predict",
+    "report",
     "reproduce",
     "run",
     "score",

@@ -68,7 +68,7 @@ def run(
         seed=seed,
         config=optional_path(config),
         settings=settings,
-        network=_own_network(network),
+        network=own_network(network),
         final=final,
         evaluate=evaluate,
         energy=energy,
@@ -132,7 +132,7 @@ def predict(
     """A run's prediction for each file in the given files and folders."""
     from common.runs.folder import open_run
 
-    opened = replace(open_run(as_path(run), TASKS), own_network=_own_network(network))
+    opened = replace(open_run(as_path(run), TASKS), own_network=own_network(network))
     options = {"threshold": threshold, "labels": optional_path(labels), "machine": machine}
     options = {name: value for name, value in options.items() if value is not None}
     if unused := [name for name in options if name not in opened.task.predict_options]:
@@ -223,7 +223,7 @@ def _front_end(kind: str, settings: Mapping[str, Any]) -> FrontEnd:
     return front_end(kind, settings)
 
 
-def _own_network(text: str | None) -> OwnNetwork | None:
+def own_network(text: str | None) -> OwnNetwork | None:
     from common.networks.own_file import OwnNetwork
 
     return OwnNetwork.parse(text) if text else None

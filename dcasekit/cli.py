@@ -177,7 +177,7 @@ def clean_cache(
     print(f"freed {size_text(sum(size for _, size in chosen))}")
 
 
-for _command in ("compare", "ensemble", "sweep", "reproduce"):
+for _command in ("compare", "ensemble", "export", "report", "sweep", "reproduce"):
     app.command()(getattr(experiment_commands, _command))
 for _task in TASKS.values():
     app.add_typer(task_commands(_task), name=_task.name)

@@ -1,4 +1,4 @@
-"""`dcase compare`, `ensemble`, `sweep` and `reproduce`."""
+"""`dcase compare`, `ensemble`, `export`, `report`, `sweep` and `reproduce`."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,6 +11,7 @@ from dcasekit import experiments, options
 from dcasekit.tasks import TASKS
 from dcasekit.text import json_text, result_text
 
+MovedData = Annotated[Path | None, typer.Option(metavar="DIR", help="The run's data, if it has moved.")]
 Jobs = Annotated[int | None, typer.Option(metavar="N", min=1, help="How many cells run at once.")]
 
 
@@ -41,6 +42,47 @@ def ensemble(
         raise DcaseError(f"--weights takes numbers between commas, not {weights!r}") from None
     result = experiments.ensemble(members, out=out, method=method, weights=numbers)
     print(json_text(result.metrics) if as_json else result_text(TASKS[result.metrics["task"]], result))
+
+
+def export(
+    run: Annotated[Path, typer.Argument(help="A run of task1, task2 or classify.")],
+    precision: Annotated[
+        str, typer.Option(metavar="float32|float16|int8", help="Of the weights.")
+    ] = "float32",
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="[default: RUN/export/PRECISION]")] = None,
+    data: MovedData = None,
+    network: options.Network = None,
+    as_json: options.Json = False,
+) -> None:
+    """Convert a run to LiteRT, and score the converted files."""
+    from common.console import columns
+
+    result = experiments.export(run, precision=precision, out=out, data=data, network=network)
+    rows = [
+        ["", result["precision"], "the run"],
+        *([key, f"{result[key]:.4f}", f"{value:.4f}"] for key, value in result["as_trained"].items()),
+    ]
+    files = [
+        f"wrote {Path(result['folder'], each['file'])}, {each['bytes']:,} bytes"
+        for each in result["models"].values()
+    ]
+    print(
+        json_text(result)
+        if as_json
+        else "\n".join([columns(rows), *(f"note: {note}" for note in result["notes"]), *files])
+    )
+
+
+def report(
+    runs: Annotated[list[Path], typer.Argument(help="Runs, or folders of runs.")],
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.html", help="[default: report.html, in the run if there is one]"),
+    ] = None,
+    data: MovedData = None,
+) -> None:
+    """Write one HTML page, with its figures as PDF and its tables as LaTeX."""
+    print(f"wrote {experiments.report(runs, out=out, data=data)}")
 
 
 def sweep(

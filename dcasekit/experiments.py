@@ -1,10 +1,11 @@
-"""The Python interface to work on several runs. Each function imports what it needs when called."""
+"""The Python interface to finished runs and to sweeps. Each function imports what it needs when called."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from dcasekit.api import Result
+from dcasekit.api import Result, own_network
 from dcasekit.locations import Location, as_path, as_paths, optional_path
 from dcasekit.tasks import TASKS
 
@@ -27,6 +28,36 @@ def ensemble(
 
     run = make_ensemble(as_paths(members), as_path(out), TASKS, method, weights)
     return Result(run.folder, read_json(run.metrics_path))
+
+
+def export(
+    run: Location,
+    *,
+    precision: str = "float32",
+    out: Location | None = None,
+    data: Location | None = None,
+    network: str | None = None,
+) -> dict[str, Any]:
+    """Write LiteRT files with export.json, and return its contents and the `folder`."""
+    from common.runs.exports import export_run
+    from common.runs.folder import open_finished
+
+    opened = replace(open_finished(as_path(run), TASKS), own_network=own_network(network))
+    return export_run(opened, precision, optional_path(data), optional_path(out))
+
+
+def report(
+    runs: Location | Iterable[Location], *, out: Location | None = None, data: Location | None = None
+) -> Path:
+    """Write one page about the runs, and return its path."""
+    from common.reports.page import PAGE, clips_at_hand, write_report
+    from common.runs.folder import open_finished, runs_under
+
+    opened = [open_finished(folder, TASKS) for path in as_paths(runs) for folder in runs_under(path)]
+    page = optional_path(out) or (opened[0].folder / PAGE if len(opened) == 1 else Path(PAGE))
+    page = page if page.suffix == ".html" else page / PAGE
+    write_report([(run, clips_at_hand(run, optional_path(data))) for run in opened], page)
+    return page
 
 
 def sweep(file: Location, *, out: Location | None = None, jobs: int | None = None) -> dict[str, Any]:

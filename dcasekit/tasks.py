@@ -5,13 +5,20 @@ from common.task import Task
 TASKS = {
     task.name: task
     for task in (
-        Task("task1", "task1_asc", "Acoustic scene classification.", ("score", "accuracy", "log_loss")),
+        Task(
+            "task1",
+            "task1_asc",
+            "Acoustic scene classification.",
+            ("score", "accuracy", "log_loss"),
+            has_export=True,
+        ),
         Task(
             "task2",
             "task2_anomaly",
             "Anomalous sound detection for machines.",
             ("score", "auc", "pauc"),
             has_final=False,
+            has_export=True,
             has_synthesis=True,
             score_options=("bootstrap",),
             predict_options=("machine",),
@@ -49,6 +56,7 @@ TASKS = {
             "Clip classification: ESC, UrbanSound8K, Speech Commands or your own audio.",
             ("score", "accuracy", "log_loss"),
             edition_word="dataset",
+            has_export=True,
             has_submission=False,
         ),
     )

@@ -22,6 +22,7 @@ def result_text(task: Task, result: Result) -> str:
         task.job("metrics").describe(metrics),
         *(f"energy, {stage}: {amount:.3g} kWh" for stage, amount in metrics.get("energy_kwh", {}).items()),
         *(f"note: {note}" for note in metrics["notes"]),
+        *(f"report: {page}" for page in result.folder.glob("report.html")),
         f"run: {result.folder}",
     ]
     return "\n".join(lines)

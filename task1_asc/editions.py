@@ -2,15 +2,22 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from common.data import tau
 from common.data.clips import UNKNOWN
 from common.task import Edition
+from task1_asc.complexity import Limits
+
+_DEVICES = ("a", "b", "c", "s1", "s2", "s3", "s4", "s5", "s6")
 
 
 @dataclass(frozen=True, kw_only=True)
 class SceneEdition(Edition):
-    """`evaluation_clips` is None where no source gives the count. `max_kilobytes` counts 1,024 bytes."""
+    """`evaluation_clips` is None where no source gives the count.
+
+    `training_list` is the largest subset that may be trained on, in per cent.
+    """
 
     year: int
     subtask: str
@@ -20,7 +27,10 @@ class SceneEdition(Edition):
     classes: tuple[str, ...] = tau.SCENES
     devices: tuple[str, ...] = ()
     open_set: bool = False
-    max_kilobytes: int | None = None
+    limits: Limits | None = None
+    duration: float = 10
+    has_subsets: bool = False
+    training_list: int = 100
     default_system: str = "se-resnet"
 
     @property
@@ -36,6 +46,24 @@ class SceneEdition(Edition):
     def needs_top_folder(self) -> bool:
         """The 2020 validator crashes unless one folder lies above `task1/`."""
         return self.year == 2020
+
+
+def _low_complexity(year: int, title: str, **rules: Any) -> SceneEdition:
+    return SceneEdition(
+        name=str(year),
+        title=f"one-second clips, 128 kB, 30 M MACs; {title}",
+        year=year,
+        subtask="task1",
+        development=tau.dataset("2022-mobile-development"),
+        evaluation=tau.dataset(f"{year}-mobile-evaluation"),
+        sample_rate=44_100,
+        channels=1,
+        devices=_DEVICES,
+        limits=Limits("nessi" if year == 2022 else "torchinfo", 128_000, 30_000_000),
+        duration=1,
+        default_system="cp-mobile",
+        **rules,
+    )
 
 
 EDITIONS = {
@@ -74,7 +102,7 @@ EDITIONS = {
             sample_rate=44_100,
             channels=1,
             evaluation_clips=11_880,
-            devices=("a", "b", "c", "s1", "s2", "s3", "s4", "s5", "s6"),
+            devices=_DEVICES,
         ),
         SceneEdition(
             name="2020b",
@@ -87,7 +115,15 @@ EDITIONS = {
             channels=2,
             evaluation_clips=8640,
             classes=("indoor", "outdoor", "transportation"),
-            max_kilobytes=500,
+            limits=Limits("2020", 500 * 1024),
+        ),
+        _low_complexity(2022, "int8", evaluation_clips=None),
+        _low_complexity(2023, "any number format", evaluation_clips=None, reports_energy=True),
+        _low_complexity(
+            2024, "five training subsets", evaluation_clips=135_730, has_subsets=True, allows_final=False
+        ),
+        _low_complexity(
+            2025, "a model a device", evaluation_clips=178_930, training_list=25, allows_final=False
         ),
     )
 }

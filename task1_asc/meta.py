@@ -5,9 +5,10 @@ from typing import Any
 
 from common.classification.results import development_metrics
 from common.classification.system import Classifier
-from common.console import warn
 from common.features.settings import Arrays, Embedder, LogMel
 from common.files import read_json
+from common.networks.litert import BYTES
+from common.runs.energy import kilowatt_hours
 from common.runs.folder import Run
 from common.training.settings import VARIATION_NAMES
 from task1_asc.editions import SceneEdition
@@ -19,7 +20,11 @@ def meta_of_runs(edition: SceneEdition, runs: Sequence[Run]) -> dict[str, Any]:
     run, meta = runs[0], blank_meta(edition)
     sizes = [read_json(each.model_record(name)) for each in runs for name in each.best_models()]
     members = sum(size.get("members", 1) for size in sizes)
-    kilobytes = sum(size["non_zero_bytes"] for size in sizes) / 1024
+    kilobytes = sum(size["non_zero_bytes"] for size in sizes) / 1024 * BYTES[run.system.precision] / 4
+    counted = {
+        key: sum(size.get(key, 0) for size in sizes)
+        for key in ("counted_parameters", "counted_bytes", "counted_macs")
+    }
     facts = _description(run.system) | {
         "machine_learning_method": "neural network" if run.network else run.system.network.METHOD,
         "ensemble_method_subsystem_count": members if members > 1 else None,
@@ -29,10 +34,14 @@ def meta_of_runs(edition: SceneEdition, runs: Sequence[Run]) -> dict[str, Any]:
         "total_parameters": sum(size["parameters"] for size in sizes),
         "total_parameters_non_zero": sum(size["non_zero_parameters"] for size in sizes),
         "model_size": kilobytes,
+        "complexity_management": f"{run.system.precision} weights"
+        + ", knowledge distillation" * bool(run.system.distillation.folder),
+        "pipeline": "training" + ", tuning by device" * bool(run.system.device_tuning.epochs),
+        "framework": "keras",
+        "energy_consumption": kilowatt_hours(run.folder) or None,
     }
-    if edition.max_kilobytes and kilobytes > edition.max_kilobytes:
-        cause = f"; {len(runs)} seeds count as one ensemble, so submit fewer" if len(runs) > 1 else ""
-        warn(f"{kilobytes:.0f} KB is past {edition.name}'s limit of {edition.max_kilobytes} KB{cause}")
+    if edition.year >= 2022:
+        facts |= dict(zip(("total_parameters", "total_model_size", "macs"), counted.values(), strict=True))
     for section in (meta["system"]["description"], meta["system"]["complexity"]):
         section |= {key: facts[key] for key in section if key in facts}
     if isinstance(run.system.features, Embedder):
@@ -43,11 +52,19 @@ def meta_of_runs(edition: SceneEdition, runs: Sequence[Run]) -> dict[str, Any]:
                 "total_audio_length": None,
             }
         ]
-    metrics, results = development_metrics(runs), meta["results"]["development_dataset"]
-    results["overall"] = _result(metrics | {"accuracy": metrics.get("score", metrics["accuracy"])})
-    for section, kind in (("class_wise", "classes"), ("device_wise", "devices")):
-        for name in results.get(section, {}).keys() & metrics.get(kind, {}).keys():
-            results[section][name] = _result(metrics[kind][name])
+    if run.system.impulse_responses.folder:
+        name = f"impulse responses: {run.system.impulse_responses.folder.name}"
+        meta["system"]["external_datasets"].append({"name": name, "url": None, "total_audio_length": None})
+    block = meta["results"]["development_dataset"]
+    for part in [f"split_{subset}" for subset in run.system.subsets] if edition.has_subsets else [""]:
+        metrics, results = (
+            development_metrics(runs, f"probabilities_{part}".rstrip("_")),
+            block.get(part, block),
+        )
+        results["overall"] = _result(metrics | {"accuracy": metrics.get("score", metrics["accuracy"])})
+        for section, kind in (("class_wise", "classes"), ("device_wise", "devices")):
+            for name in results.get(section, {}).keys() & metrics.get(kind, {}).keys():
+                results[section][name] = _result(metrics[kind][name])
     if notes := run.notes():
         meta["results"]["notes"] = notes
     return meta
@@ -56,6 +73,7 @@ def meta_of_runs(edition: SceneEdition, runs: Sequence[Run]) -> dict[str, Any]:
 def _description(system: Classifier) -> dict[str, Any]:
     features = system.features
     changes = [name for key, name in VARIATION_NAMES.items() if getattr(system.augmentation, key)]
+    changes += ["device impulse responses"] * bool(system.impulse_responses.folder)
     facts: dict[str, Any] = {"data_augmentation": ", ".join(changes) or None}
     if isinstance(features, Arrays):
         return facts | {"embeddings": "precomputed", "external_data_usage": "embeddings"}

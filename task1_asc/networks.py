@@ -10,10 +10,11 @@ from common.settings import Settings
 
 
 class BaselineCnn(Settings):
-    """The organisers' two-layer CNN of 2019."""
+    """The organisers' two-layer CNN of 2019, or with `three_layers` that of 2022."""
 
     METHOD: ClassVar = "CNN"
 
+    three_layers: bool = False
     dropout: float = Field(0.3, ge=0, lt=1)
     momentum: float = Field(0.99, ge=0, lt=1)
 
@@ -22,7 +23,11 @@ class BaselineCnn(Settings):
         from common.networks.normalised_conv import NormalisedConv
 
         x = images = keras.Input(shape)
-        for filters, pool in ((32, (5, 5)), (64, (4, 100))):
+        if self.three_layers:
+            x = layers.ReLU()(NormalisedConv(16, 7, self.momentum)(x))
+        for filters, pool in (
+            ((16, (5, 5)), (32, (4, 10))) if self.three_layers else ((32, (5, 5)), (64, (4, 100)))
+        ):
             x = NormalisedConv(filters, 7, self.momentum)(x)
             # ReLU commutes with the maximum, and costs less after it.
             x = layers.Dropout(self.dropout)(layers.ReLU()(layers.MaxPooling2D(pool)(x)))

@@ -12,35 +12,48 @@ from common.settings import flatten
 from common.submission.entry import DEMO_FILE
 from common.submission.validation import ABSENT, Rules, SystemFolder, Verdict, absent_keys, value_at
 from task1_asc.editions import EDITIONS, SceneEdition
+from task1_asc.settings import SUBSETS
 from task1_asc.template import blank_meta
 
 RULES = Rules()
 _MOST_ROW_ERRORS = 1000
+# What each key of meta.yaml counts, and in which unit.
+_COUNTED = {
+    "model_size": ("counted_bytes", 1024),
+    "total_model_size": ("counted_bytes", 1),
+    "macs": ("counted_macs", 1),
+}
 
 
 def check_system(system: SystemFolder, wanted: str | None, verdict: Verdict) -> str:
     """Add the system's problems to the verdict, and return the edition that it was checked as."""
-    name, content = f"{system.path}/{system.label}.output.csv", None
-    with verdict.noting():
-        content = system.package.read(name)
-    edition = _edition_of(system, wanted, content or b"")
+    single = f"{system.path}/{system.label}.output.csv"
+    edition = _edition_of(
+        system, wanted, system.package.read(single) if single in system.package.sizes else b""
+    )
+    outputs = [
+        f"{system.label}.output{part}.csv"
+        for part in ([f".split_{n}" for n in SUBSETS] if edition.has_subsets else [""])
+    ]
     above = system.folders_above
     if above is not None and edition.needs_top_folder and above != 1:
         verdict.errors.append(
             f"{system.path}: in {edition.year} the zip needs exactly one top folder above task1/"
         )
+    elif above and edition.has_subsets:
+        verdict.errors.append(f"{system.path}: in {edition.year} task1/ must lie at the zip's root")
     else:
         system.check_depth("task1", verdict)
-    expected = (f"{system.label}.output.csv", f"{system.label}.meta.yaml", DEMO_FILE)
+    expected = (*outputs, f"{system.label}.meta.yaml", DEMO_FILE)
     if extra := [file for file in system.files if file not in expected and not file.lower().endswith(".pdf")]:
         verdict.warnings.append(f"{system.path}: unexpected files: {some(extra)}")
     if system.meta is not None:
         verdict.errors += [
             f"{system.meta_name}: {problem}" for problem in _meta_problems(edition, system.meta)
         ]
-    if content is not None:
+    for name in (f"{system.path}/{output}" for output in outputs):
         with verdict.noting():
-            _check_output(edition, name, content, system.demo_clips, verdict)
+            _check_output(edition, name, system.package.read(name), system.demo_clips, verdict)
     return edition.name
 
 
@@ -56,6 +69,15 @@ def _edition_of(system: SystemFolder, wanted: str | None, output: bytes) -> Scen
         raise DcaseError(
             f"{system.path}: the label names no subtask of {wanted or 'Task 1'}; known are {known}"
         )
+    if len(fitting) > 1 and system.subtask == "task1":
+        if any(".output.split_" in file for file in system.files):
+            return EDITIONS["2024"]
+        stated, clips = value_at(system.meta, "system.edition"), output.rstrip().count(b"\n")
+        # 2022 and 2023 have the same files and limits.
+        return next(
+            (each for each in fitting if each.year == stated or each.evaluation_clips == clips),
+            EDITIONS["2023"],
+        )
     first_line = output[:4096].partition(b"\n")[0]
     is_wide = not output or b"filename" in first_line or sum(map(first_line.count, b"\t,; ")) > 1
     return next((edition for edition in fitting if edition.has_probabilities == is_wide), fitting[-1])
@@ -63,17 +85,24 @@ def _edition_of(system: SystemFolder, wanted: str | None, output: bytes) -> Scen
 
 def _meta_problems(edition: SceneEdition, meta: object) -> Iterator[str]:
     template = [key for key, _ in flatten(blank_meta(edition))]
-    required = template if edition.year >= 2020 else ["system.description", "results.development_dataset"]
+    required = (
+        template if edition.year in (2020, 2024) else ["system.description", "results.development_dataset"]
+    )
     yield from (f"{key} is missing" for key in absent_keys(meta, required))
     for key in template:
         value = value_at(meta, key)
         if key.startswith(("results.", "system.complexity.")) and value not in (ABSENT, None):
+            if key.endswith("energy_consumption"):
+                continue
             if not math.isfinite(amount := number(str(value))) or amount < 0:
                 yield f"{key} is {value!r}, expected a number or null"
             elif key.endswith(".accuracy") and amount > 100:
                 yield f"{key} is {value}, expected a percentage"
-            elif key.endswith(".model_size") and amount > (edition.max_kilobytes or math.inf):
-                yield f"{key} is {amount:.1f} KB, past the limit of {edition.max_kilobytes} KB"
+            elif edition.limits and (counted := _COUNTED.get(key.rpartition(".")[2])):
+                yield from (
+                    f"{key}: {each}"
+                    for each in edition.limits.excess({counted[0]: round(amount * counted[1])})
+                )
     datasets = value_at(meta, "system.external_datasets")
     if isinstance(datasets, list):
         for position, dataset in enumerate(datasets, 1):

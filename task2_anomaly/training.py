@@ -30,15 +30,17 @@ def fit(run: Run, fold: Fold) -> None:
         raise DcaseError("--network replaces the network of the discriminative system only")
     folder, records = run.model_folder(fold.name), []
     units = sorted({unit_of(clip.id) for clip in fold.validation})
-    scorer = _module(run).Scorer(run)
-    for name, own_units in _by_network(run, units):
+    scorer = scorer_of(run)
+    for name, own_units in by_network(run, units):
         place = folder / "networks" / name
         if (place / _RECORD).exists():
             scorer.load(place)
         else:
-            clips = fold.train if name == _SHARED else _of(fold.train, own_units)
+            clips = fold.train if name == _SHARED else clips_of(fold.train, own_units)
             facts = scorer.fit(
-                Windows.of(run.system, clips), Windows.of(run.system, _of(fold.validation, own_units)), place
+                Windows.of(run.system, clips),
+                Windows.of(run.system, clips_of(fold.validation, own_units)),
+                place,
             )
             write_json(place / _RECORD, facts)
         (place / "checkpoint.npz").unlink(missing_ok=True)
@@ -48,7 +50,9 @@ def fit(run: Run, fold: Fold) -> None:
                 if not _memory_path(folder, unit).exists():
                     write_arrays(
                         _memory_path(folder, unit),
-                        _memory(run, scorer, _of(fold.train, [unit]), _of(fold.validation, [unit])),
+                        memory_of(
+                            run, scorer, clips_of(fold.train, [unit]), clips_of(fold.validation, [unit])
+                        ),
                     )
                 advance()
     write_json(
@@ -76,9 +80,9 @@ def window_scores(
 ) -> Iterator[tuple[list[int], Windows, np.ndarray, float]]:
     """For each unit: the positions of its clips, their windows, those windows' scores, and its threshold."""
     folder, units = run.model_folder(name), [unit_of(clip.id) for clip in clips]
-    scorer = _module(run).Scorer(run)
+    scorer = scorer_of(run)
     with progress("Scoring", len(clips)) as advance:
-        for network, own_units in _by_network(run, sorted(set(units))):
+        for network, own_units in by_network(run, sorted(set(units))):
             scorer.load(folder / "networks" / network)
             for unit in own_units:
                 positions = [position for position, each in enumerate(units) if each == unit]
@@ -95,7 +99,7 @@ def window_scores(
                 advance(len(positions))
 
 
-def _memory(
+def memory_of(
     run: Run, scorer: Scorer, normal: Sequence[Clip], held_out: Sequence[Clip]
 ) -> dict[str, np.ndarray]:
     """The threshold comes from clips that neither the network nor the memory knows. Then it has all."""
@@ -108,18 +112,22 @@ def _memory(
     return memory | {"threshold": np.maximum(threshold, np.finfo(np.float32).tiny), "held_out_scores": scores}
 
 
+def scorer_of(run: Run) -> Scorer:
+    return _module(run).Scorer(run)
+
+
 def _module(run: Run) -> ModuleType:
     return importlib.import_module(f"task2_anomaly.scorers.{run.system.SCORER}")
 
 
-def _by_network(run: Run, units: Sequence[Unit]) -> Iterator[tuple[str, list[Unit]]]:
+def by_network(run: Run, units: Sequence[Unit]) -> Iterator[tuple[str, list[Unit]]]:
     for name, own in itertools.groupby(
         units, lambda unit: unit.machine if _module(run).ONE_A_MACHINE else _SHARED
     ):
         yield name, list(own)
 
 
-def _of(clips: Sequence[Clip], units: Sequence[Unit]) -> list[Clip]:
+def clips_of(clips: Sequence[Clip], units: Sequence[Unit]) -> list[Clip]:
     return [clip for clip in clips if unit_of(clip.id) in units]
 
 

@@ -11,6 +11,7 @@ from common.data.clips import Clip
 from common.errors import DcaseError
 from common.files import read_arrays, read_json, write_arrays, write_json
 from common.networks.backend import keras, layers
+from common.networks.macs import count_macs
 from common.networks.own_body import own_body
 from common.networks.weights import restore, snapshot
 from common.runs.folder import Run
@@ -40,7 +41,11 @@ class Model:
     def save(self, name: str, facts: dict[str, Any]) -> None:
         write_arrays(self.run.model_folder(name) / "weights.npz", snapshot(self.network.weights))
         write_arrays(self.run.model_folder(name) / "scaler.npz", asdict(self.scaler))
-        sizes = {"input_shape": self.network.input_shape[1:], "parameters": self.network.count_params()}
+        sizes = {
+            "input_shape": self.network.input_shape[1:],
+            "parameters": self.network.count_params(),
+            "macs": count_macs(self.network),
+        }
         write_json(self.run.model_record(name), sizes | facts)
 
     def tracks(self, clips: Sequence[Clip]) -> Iterator[np.ndarray]:

@@ -34,6 +34,7 @@ def isolated(tmp_path_factory):
         patch.setenv("DCASE_DATA", str(home / "data"))
         patch.setenv("DCASE_CACHE", str(home / "cache"))
         patch.setenv("DCASE_OFFLINE", "1")
+        patch.setenv("DCASE_REPORT", "0")
         patch.setenv("NO_PROXY", "*")
         patch.setattr(socket, "getaddrinfo", loopback_only)
         patch.chdir(home)

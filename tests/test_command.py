@@ -20,6 +20,8 @@ JOBS = {
     "metrics": ["score", "describe"],
     "outputs": ["write_development", "predict_files", "describe_predictions"],
     "demo": ["settings", "write_corpus"],
+    "comparison": ["outcome"],
+    "report": ["sections"],
 }
 SUBMISSION_JOBS = {
     "data": ["evaluation_clips"],

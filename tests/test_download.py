@@ -186,9 +186,12 @@ def test_spanned_zips(server, tmp_path, options):
 
 @pytest.mark.parametrize("edition", EDITIONS.values(), ids=EDITIONS)
 def test_archive_lists_match_the_published_ones(shared, edition):
-    for dataset in (edition.development, edition.evaluation):
+    for dataset in (edition.development, *[edition.evaluation] * (edition.year != 2024)):
         lines = (shared / f"facts/archives/{dataset.name}.csv").read_text().splitlines()[1:]
-        ours = [[each.url, each.name, each.checksum[4:], str(each.size)] for each in dataset.archives]
+        ours = [
+            [each.url, each.name, (each.checksum or "md5:not found")[4:], str(each.size or "not found")]
+            for each in dataset.archives
+        ]
         assert ours == [line.split(",")[:4] for line in lines]
 
 

@@ -8,8 +8,12 @@ import pytest
 import soundfile
 
 import dcasekit
+from common.data.survey import probed_clips
+from common.runs.ensembles import fresh_scores
+from common.runs.folder import open_run
 from dcasekit.tasks import TASKS
 from osr_fsl.demo import tune
+from task3_seld.data import Recording
 
 STORED = Path(__file__).parent / "stored_runs"
 EXPECTED = json.loads((STORED / "expected.json").read_text())
@@ -27,6 +31,13 @@ def write_probe(name, folder):
 
 
 def figures(name, folder):
+    if name.startswith("task3"):
+        (clip,) = probed_clips([write_probe(name, folder)])
+        run = open_run(STORED / name, TASKS)
+        tracks = fresh_scores(run, run.folds, [Recording(clip.id, clip.path, audio=clip.audio)])["tracks"]
+        return dict(
+            zip(("x", "y", "distance"), tracks.mean(axis=(0, 1, 3), dtype=float).tolist(), strict=True)
+        )
     options = {"threshold": 0} if name.startswith("task4") else {}
     (prediction,) = dcasekit.predict(STORED / name, write_probe(name, folder), **options)
     if "events" in prediction:
@@ -58,6 +69,6 @@ def test_a_stored_run_can_be_submitted(team, tmp_path):
 
 
 def test_every_system_has_a_stored_run():
-    assert set(EXPECTED) == {
+    assert set(EXPECTED) - {"classify-ensemble"} == {
         f"{task.name}-{name}" for task in TASKS.values() for name in task.job("systems").SUMMARIES
     }

@@ -20,25 +20,32 @@ _SMALLEST = 1e-12
 
 
 def combine(run: Run, like: Arrays, members: Sequence[Arrays]) -> Arrays:
+    """Each kind of probabilities that the first has: Task 1 has one for each training subset."""
+    keys = [key for key in like if key.startswith("probabilities")]
+    if short := [key for key in keys for each in members if key not in each]:
+        raise DcaseError(f"not every member has {short[0]}")
+    return {key: _combined(run, np.array([each[key] for each in members], np.float64)) for key in keys}
+
+
+def _combined(run: Run, scores: np.ndarray) -> np.ndarray:
     """`owa` weighs each class's scores by their order, highest first; by default as n, n - 1, ..., 1."""
     assert run.ensemble
     method, weights = run.ensemble["method"], shares(run)
-    scores = np.array([each["probabilities"] for each in members], np.float64)
     if method == "geometric":
         combined = np.exp(np.tensordot(weights, np.log(np.maximum(scores, _SMALLEST)), 1))
     elif method == "owa":
-        falling = np.arange(len(members), 0, -1)
+        falling = np.arange(len(scores), 0, -1)
         combined = np.tensordot(
             weights if run.ensemble["weights"] else falling / falling.sum(), -np.sort(-scores, axis=0), 1
         )
     else:
         combined = np.tensordot(weights, scores, 1)
     # An open set's scores stand against a threshold, not against each other.
-    return {
-        "probabilities": combined
+    return (
+        combined
         if run.system.unknown_threshold
         else combined / np.maximum(combined.sum(axis=1, keepdims=True), _SMALLEST)
-    }
+    )
 
 
 def outside_scores(lead: Run, name: str, path: Path) -> Arrays:

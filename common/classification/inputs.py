@@ -12,6 +12,7 @@ from common.audio.reading import load
 from common.audio.windows import mean_by_owner, window_starts
 from common.classification.system import Classifier
 from common.data.clips import Clip
+from common.data.sources import read_source
 from common.data.survey import content_digest
 from common.errors import DcaseError, raise_all
 from common.features.cache import Rows, cached_rows
@@ -26,6 +27,8 @@ from common.features.settings import (
     channel_problem,
 )
 from common.parallel import parallel_map, try_each
+
+_LONGEST_RESPONSE = 1
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,7 @@ class Windows:
             "features": system.features.model_dump(mode="json", exclude=LOCATION_KEYS),
             "duration": system.duration,
             "padding": system.padding,
+            "frames": system.frames,
             # Rows of one recipe share a shape, which for these two the settings do not fix.
             "shape": self.image(0).shape if _shape_follows_data(system) else None,
         }
@@ -80,7 +84,7 @@ class Windows:
         new_rate = features.sample_rate or rate
         hop = features.lengths(new_rate)[1] if isinstance(features, Gammatone) else features.hop_length
         # Ten seconds at 20 ms make 500 frames, whether the front end gives 499 or 501.
-        frames = max(1, round((self.system.duration or 0) * new_rate) // hop)
+        frames = self.system.frames or max(1, round((self.system.duration or 0) * new_rate) // hop)
         return image.take(np.arange(frames), axis=1, mode="clip")
 
     def targets(self, classes: Sequence[str]) -> np.ndarray:
@@ -96,6 +100,27 @@ class Windows:
         if not (short := length - signal.shape[1]):
             return signal
         return np.pad(signal, ((0, 0), (0, short)), "wrap" if self.system.padding == "repeat" else "constant")
+
+
+def response_curves(features: FrontEnd, clips: Sequence[Clip]) -> np.ndarray:
+    """(responses, bands): what each impulse response adds to a logarithmic image, apart from its loudness."""
+    from common.audio.rooms import convolved
+
+    rate = features.sample_rate or 48_000
+    noise = np.random.default_rng(0).standard_normal(2 * rate, np.float32)
+
+    def levels(samples: np.ndarray) -> np.ndarray:
+        plain = features.model_copy(update={"channels": "mono"})
+        return extract((samples / np.float32(10 * samples.std()))[None], rate, plain).mean(axis=(1, 2))
+
+    responses = [read_source(clip, rate, _LONGEST_RESPONSE) for clip in clips]
+    raise_all(
+        "silent impulse responses",
+        [str(c.path) for c, own in zip(clips, responses, strict=True) if not own.any()],
+    )
+    return np.array([levels(convolved(noise, response, len(noise))) for response in responses]) - levels(
+        noise
+    )
 
 
 def require_channels(features: FrontEnd, clips: Sequence[Clip]) -> None:

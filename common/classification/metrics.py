@@ -85,11 +85,23 @@ def describe(metrics: dict[str, Any]) -> str:
         return [name, f"{figures['accuracy']:.4f}", loss, str(figures["clips"])]
 
     rows = []
-    for kind, title in (("classes", "class"), ("devices", "device"), ("folds", "fold")):
+    for kind, title in (
+        ("classes", "class"),
+        ("devices", "device"),
+        ("folds", "fold"),
+        ("subsets", "subset"),
+    ):
         if kind in metrics:
             rows += [[title, "accuracy", "log loss", "clips"]]
             rows += [*(row(name, figures) for name, figures in metrics[kind].items()), [""] * 4]
     lines = [columns([*rows, row("overall", metrics)])]
+    if "complexity" in metrics:
+        lines.append(
+            "by the edition's rule: {parameters:,} parameters, {bytes:,} bytes in {precision}".format_map(
+                metrics["complexity"]
+            )
+        )
+        lines[-1] += f", {macs:,} MACs" if (macs := metrics["complexity"]["macs"]) else ""
     if "accuracy_deviation" in metrics:
         lines.append(f"deviation of the accuracy over folds: {metrics['accuracy_deviation']:.4f}")
     if "score" in metrics:

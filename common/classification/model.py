@@ -1,14 +1,19 @@
 """A classifier's network and scaler: building, storing, and scoring images."""
 
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.special import expit, softmax
 
+from common.classification.inputs import Windows
 from common.errors import DcaseError
 from common.files import read_arrays, read_json, write_arrays, write_json
 from common.networks.backend import keras
+from common.networks.litert import CALIBRATION_WINDOWS, LiteNetwork, Recorder, convert
+from common.networks.macs import count_macs
 from common.networks.own_body import own_body
 from common.networks.weights import complexity, restore, snapshot
 from common.runs.folder import Run
@@ -17,7 +22,9 @@ from common.training.scaler import Scaler
 
 Shape = tuple[int, ...]
 
+LITE_FILE = "model.tflite"
 _CROPS_OVER_A_FRAME = 4
+_ENDINGS: dict[str | None, Any] = {"softmax": partial(softmax, axis=1), "sigmoid": expit, None: np.asarray}
 
 
 @dataclass(frozen=True)
@@ -29,18 +36,54 @@ class Model:
     shape: Shape
 
     @classmethod
-    def load(cls, run: Run, name: str) -> "Model":
+    def load(cls, run: Run, name: str, *, as_trained: bool = False) -> "Model":
+        """With the converted network where the run has one, unless that `as_trained` is asked for."""
         run.require_trained(name)
-        folder, shape = run.model_folder(name), tuple(read_json(run.model_record(name))["input_shape"])
+        folder, record = run.model_folder(name), read_json(run.model_record(name))
+        shape, scaler = tuple(record["input_shape"]), Scaler(**read_arrays(folder / "scaler.npz"))
+        if run.system.precision != "float32" and not as_trained:
+            return cls(
+                LiteNetwork(
+                    (folder / LITE_FILE).read_bytes(), folder / LITE_FILE, _ENDINGS[record["ending"]]
+                ),
+                scaler,
+                shape,
+            )
         network = build_network(run, shape)
         restore(network.weights, read_arrays(folder / "weights.npz"), folder / "weights.npz")
-        return cls(network, Scaler(**read_arrays(folder / "scaler.npz")), shape)
+        return cls(network, scaler, shape)
 
-    def save(self, run: Run, name: str, history: dict[str, list[float]]) -> None:
+    def save(
+        self, run: Run, name: str, history: dict[str, list[float]], facts: Mapping[str, Any] | None = None
+    ) -> None:
         write_arrays(run.model_folder(name) / "weights.npz", snapshot(self.network.weights))
         write_arrays(run.model_folder(name) / "scaler.npz", asdict(self.scaler))
-        record = {"input_shape": self.shape, **complexity(self.network), "history": history}
-        write_json(run.model_record(name), record)
+        sizes = {**complexity(self.network), "macs": count_macs(self.network), **(facts or {})}
+        write_json(
+            run.model_record(name),
+            {"input_shape": self.shape, "ending": self.ending, **sizes, "history": history},
+        )
+
+    @property
+    def ending(self) -> str | None:
+        """What makes probabilities of the logits, if that is a layer of its own."""
+        last = self.network.layers[-1]
+        return last.activation.__name__ if isinstance(last, keras.layers.Activation) else None
+
+    def converted(self, precision: str, windows: Windows) -> bytes:
+        """As LiteRT, up to the logits: probabilities in 8 bits would ruin the log loss."""
+        recorder, network = Recorder(self.network), self.network
+        if precision == "int8":
+            for window in range(0, len(windows.owners), len(windows.owners) // CALIBRATION_WINDOWS + 1):
+                replace(self, network=recorder).scores(windows.image(window)[None])
+        return convert(
+            keras.Model(network.input, network.layers[-1].input) if self.ending else network,
+            precision,
+            recorder.rows,
+        )
+
+    def through(self, content: bytes, source: object) -> "Model":
+        return replace(self, network=LiteNetwork(content, source, _ENDINGS[self.ending]))
 
     def scores(self, images: np.ndarray) -> np.ndarray:
         """Probabilities (windows, classes). Crops count by how much sound is in their middle."""

@@ -1,21 +1,25 @@
 """From a task's clip table to checked clips, settled settings and folds."""
 
+import hashlib
 import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
+from common.audio.finding import expand
 from common.classification.inputs import array_clips, require_channels
 from common.classification.system import Classifier
 from common.console import say, warn
-from common.data.clips import NOISE, TEST, TRAIN, UNKNOWN, UNUSED, VALIDATION, Clip, Fold
+from common.data.clips import AIDS, RESPONSE, TEST, TRAIN, UNKNOWN, UNUSED, VALIDATION, Clip, Fold
 from common.data.splits import set_aside
 from common.data.survey import survey
 from common.errors import DcaseError, some
 from common.features.pretrained import settled
 from common.features.settings import Arrays, Embedder
+from common.files import digest, read_arrays, read_json
 from common.settings import changed
 
 _TEST_SHARE = 0.2
@@ -44,6 +48,8 @@ def prepare(system: Classifier, clips: Sequence[Clip]) -> tuple[Classifier, list
             raise DcaseError(f"no clip has one of the keywords {some(system.keywords)}; set keywords=[]")
     if not any(clip.fold or clip.split == TEST for clip in clips):
         clips = _with_test_split(clips)
+    if teacher := system.distillation.folder:
+        system = changed(system, {"distillation.teacher": _teacher_digest(teacher)})
     if isinstance(system.features, Arrays):
         return system, clips
     seen = [clip.info for clip in clips if clip.split != TEST]
@@ -53,6 +59,14 @@ def prepare(system: Classifier, clips: Sequence[Clip]) -> tuple[Classifier, list
     if system.duration is None:
         usual = math.ceil(np.quantile([info.seconds for info in seen], 0.9) * 10 - 0.5) / 10
         system = changed(system, {"duration": min(max(usual, 0.5), _LONGEST_DEFAULT_WINDOW)})
+    if folder := system.impulse_responses.folder:
+        base = folder if folder.is_dir() else folder.parent
+        clips += survey(
+            [
+                Clip(f"{RESPONSE}/{p.relative_to(base).as_posix()}", p, split=RESPONSE)
+                for p in expand([folder])
+            ]
+        )
     return system, clips
 
 
@@ -71,6 +85,21 @@ def folds(system: Classifier, clips: Sequence[Clip], seed: int) -> list[Fold]:
     return [_fold(name, rest, test, system, seed) for name, rest, test in parts]
 
 
+def _teacher_digest(folder: Path) -> str:
+    """Of its scores, which stand for all that made them."""
+    if not (folder / "metrics.json").exists():
+        raise DcaseError(f"{folder}: a teacher must be a finished run")
+    names = read_json(folder / "run.json")["folds"]
+    return digest(
+        [
+            hashlib.sha256(
+                read_arrays(folder / f"scores/{name}.npz").get("probabilities", np.zeros(0)).tobytes()
+            ).hexdigest()
+            for name in names
+        ]
+    )
+
+
 def _with_test_split(clips: list[Clip]) -> list[Clip]:
     # The seed is fixed so that all runs on these clips share their test clips.
     kept, aside = set_aside([clip for clip in clips if clip.split != VALIDATION], _TEST_SHARE, seed=0)
@@ -84,7 +113,7 @@ def _with_test_split(clips: list[Clip]) -> list[Clip]:
 
 
 def _fold(name: str, rest: list[Clip], test: list[Clip], system: Classifier, seed: int) -> Fold:
-    train = [clip for clip in rest if clip.split not in (VALIDATION, NOISE)]
+    train = [clip for clip in rest if clip.split not in (VALIDATION, *AIDS)]
     validation = [clip for clip in rest if clip.split == VALIDATION]
     if not train:
         raise DcaseError(f"{name}: no clips are left to train on")
@@ -96,4 +125,4 @@ def _fold(name: str, rest: list[Clip], test: list[Clip], system: Classifier, see
         train, validation = set_aside(train, system.training.validation_share, seed)
         if not validation:
             raise DcaseError(f"{name}: too few groups to set validation clips aside; each class needs two")
-    return Fold(name, train + [clip for clip in rest if clip.split == NOISE], validation, test)
+    return Fold(name, train + [clip for clip in rest if clip.split in AIDS], validation, test)

@@ -23,9 +23,9 @@ from common.runs.folder import Run
 REFERENCE_FILE, PREDICTIONS_FILE = "reference.tsv", "predictions.tsv"
 
 
-def stored_estimate(runs: Sequence[Run], *, evaluation: bool = False) -> Estimate:
+def stored_estimate(runs: Sequence[Run], *, evaluation: bool = False, key: str = "probabilities") -> Estimate:
     """Decisions on the test or evaluation clips, from the mean of the runs' raw scores."""
-    first, scores = runs[0], [_scores_by_name(run, evaluation) for run in runs]
+    first, scores = runs[0], [_scores_by_name(run, evaluation, key) for run in runs]
     strangers = [
         str(run.folder) for run, own in zip(runs, scores, strict=True) if own.keys() != scores[0].keys()
     ]
@@ -35,9 +35,9 @@ def stored_estimate(runs: Sequence[Run], *, evaluation: bool = False) -> Estimat
     return Estimate(names, decide(mean, first.classes, first.system.unknown_threshold), first.classes, mean)
 
 
-def development_metrics(runs: Sequence[Run]) -> dict[str, Any]:
+def development_metrics(runs: Sequence[Run], key: str = "probabilities") -> dict[str, Any]:
     """The metrics of one run, or of several seeds averaged into one system."""
-    estimate = stored_estimate(runs)
+    estimate = stored_estimate(runs, key=key)
     reference = read_reference(runs[0].folder / REFERENCE_FILE)
     return evaluate(reference, estimate, open_set=bool(runs[0].system.unknown_threshold))
 
@@ -64,9 +64,9 @@ def predict_files(run: Run, inputs: Sequence[Path], models: Sequence[str] = ()) 
     else:
         clips = probed_clips(inputs)
         require_channels(features, clips)
-    scores = fresh_scores(run, models or run.best_models(), clips, "common.classification.training")[
-        "probabilities"
-    ]
+    scores = fresh_scores(
+        run, models or run.best_models(), clips, "common.classification.training" if models else ""
+    )["probabilities"]
     labels = decide(scores, run.classes, run.system.unknown_threshold).tolist()
     return [
         {"filename": clip.id, "label": label, "probabilities": dict(zip(run.classes, row, strict=True))}
@@ -80,10 +80,6 @@ def describe_predictions(predictions: Sequence[dict[str, Any]]) -> str:
     return table_text([("filename", "label", "probability"), *rows]).rstrip("\n")
 
 
-def _scores_by_name(run: Run, evaluation: bool) -> dict[str, np.ndarray]:
+def _scores_by_name(run: Run, evaluation: bool, key: str) -> dict[str, np.ndarray]:
     parts = [run.read_scores(name) for name in ([run.evaluation_name()] if evaluation else run.folds)]
-    return {
-        name: row
-        for part in parts
-        for name, row in zip(part["ids"].tolist(), part["probabilities"], strict=True)
-    }
+    return {name: row for part in parts for name, row in zip(part["ids"].tolist(), part[key], strict=True)}

@@ -16,6 +16,9 @@ TRAIN, VALIDATION, TEST, UNUSED, EVALUATION = "train", "validation", "test", "un
 MISSING = "missing"
 # A background that is mixed into training clips.
 NOISE = "noise"
+# A device's impulse response, which colours them.
+RESPONSE = "response"
+AIDS = (NOISE, RESPONSE)
 # In an open set, the label of a clip that belongs to no class.
 UNKNOWN = "unknown"
 NAME_COLUMNS = ("filename", "slice_file_name")

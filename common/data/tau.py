@@ -31,7 +31,7 @@ def dataset(short_name: str) -> Dataset:
     """For example `2020-mobile-development`."""
     name = PREFIX + short_name
     archives = tuple(
-        zenodo_file(record, f"{name}.{part}.zip", md5, int(size))
+        zenodo_file(record, f"{name}.{part}.zip", md5 or None, int(size) if size else None)
         for owner, record, part, md5, size in _archive_table().rows
         if owner == short_name
     )
@@ -76,8 +76,12 @@ def development_clips(folder: Path) -> list[Clip]:
 
 def evaluation_clips(folder: Path) -> list[Clip]:
     listing = next(path for name in _EVALUATION_LISTS if (path := folder / SETUP / name).exists())
-    names = listed_names(_read(listing), "filename")
-    return [Clip(name, folder / name, split=EVALUATION) for name in names]
+    names = listed_names(table := _read(listing), "filename")
+    devices = table.optional("device_id") or [""] * len(names)
+    return [
+        Clip(name, folder / name, split=EVALUATION, device=device)
+        for name, device in zip(names, devices, strict=True)
+    ]
 
 
 def device_of(name: str) -> str:

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from common.console import muted_native_logs
-from common.errors import DcaseError
 from common.features.pretrained import model_file
 from common.features.settings import Yamnet
+from common.networks.litert import interpreter_class
 
 _WINDOW = 15_600
 _EMBEDDING_TENSOR = "tower0/network/layer28/reduce_mean"
@@ -36,13 +36,10 @@ def embed(samples: np.ndarray, settings: Yamnet) -> np.ndarray:
 
 
 def _start(path: Path) -> tuple[Any, int, dict[str, Any]]:
-    try:
-        from ai_edge_litert.interpreter import Interpreter
-    except ImportError:
-        raise DcaseError("YAMNet needs LiteRT: pip install ai-edge-litert") from None
+    kind = interpreter_class("YAMNet")
     with muted_native_logs(), warnings.catch_warnings(action="ignore"):
         # The embedding is not among the file's outputs, so inner tensors must outlive each call.
-        interpreter = Interpreter(str(path), num_threads=1, experimental_preserve_all_tensors=True)
+        interpreter = kind(str(path), num_threads=1, experimental_preserve_all_tensors=True)
         interpreter.allocate_tensors()
     embedding = next(
         tensor for tensor in interpreter.get_tensor_details() if tensor["name"] == _EMBEDDING_TENSOR

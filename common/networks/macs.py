@@ -43,6 +43,13 @@ def _layer_macs(layer: Any) -> int | None:
         return kernels * math.prod(layer.output.shape[1:-1])
     if isinstance(layer, layers.BatchNormalization | layers.LayerNormalization):
         return NORMALISING_MACS * math.prod(layer.output.shape[1:])
+    if isinstance(layer, layers.MultiHeadAttention):
+        # Four projections, then the scores and their weighted sums.
+        steps, kernels = (
+            layer.output.shape[1],
+            sum(math.prod(w.shape) for w in layer.weights if w.name == "kernel"),
+        )
+        return steps * (kernels + steps * layer.num_heads * (layer.key_dim + layer.value_dim))
     ways = (
         (layer.forward_layer, layer.backward_layer) if isinstance(layer, layers.Bidirectional) else (layer,)
     )

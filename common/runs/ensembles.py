@@ -15,6 +15,7 @@ from common.console import warn
 from common.data.clips import EVALUATION, VALIDATION, Clip, Fold
 from common.errors import DcaseError, choose, some
 from common.files import digest, file_digest, is_litter, read_json, write_arrays, write_json
+from common.reports.page import refresh_report
 from common.runs.folder import FINAL, RECORD, Run, claimed, open_finished, open_run
 from common.runs.pipeline import conclude
 from common.task import Task
@@ -22,7 +23,15 @@ from common.task import Task
 Arrays = dict[str, np.ndarray]
 
 DEVELOPMENT = "development"
-_SIZES = ("parameters", "non_zero_parameters", "non_zero_bytes", "macs", "counted_parameters")
+_SIZES = (
+    "parameters",
+    "non_zero_parameters",
+    "non_zero_bytes",
+    "macs",
+    "counted_parameters",
+    "counted_bytes",
+    "counted_macs",
+)
 
 
 def make_ensemble(
@@ -62,6 +71,7 @@ def make_ensemble(
         for name in (*lead.folds, *[FINAL] * is_final):
             write_json(run.model_record(name), _model_record(runs, name, len(members)) | (facts or {}))
         conclude(run, folds, lead.stored_clips(), notes)
+        refresh_report(run, None)
     return run
 
 
@@ -203,7 +213,9 @@ def _copy_models(source: Path, target: Path) -> None:
 
 def _model_record(runs: Sequence[Run], name: str, members: int) -> dict[str, Any]:
     records = [read_json(run.model_record(name)) for run in runs]
-    sizes = {key: sum(each.get(key) or 0 for each in records) for key in _SIZES if records[0].get(key)}
+    sizes = {key: sum(each.get(key) or 0 for each in records) for key in _SIZES if key in records[0]}
     return (
-        {key: value for key, value in records[0].items() if key != "history"} | sizes | {"members": members}
+        {key: value for key, value in records[0].items() if key not in ("history", *_SIZES)}
+        | sizes
+        | {"members": members}
     )

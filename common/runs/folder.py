@@ -23,6 +23,7 @@ from common.files import (
     locked,
     read_arrays,
     read_json,
+    read_text,
     remove_drafts,
     write_arrays,
     write_json,
@@ -36,6 +37,8 @@ from common.task import Edition, Task
 FORMAT = 1
 FINAL = "final"
 RECORD, _CONFIG, CLIPS = "run.json", "config.yaml", "clips.tsv"
+# Apart from the record, since it holds a path of this machine and need not travel with the run.
+_DATA_HINT = ".data"
 _RECORDED_PACKAGES = ("keras", "tensorflow", "jax", "torch", "numpy", "scipy", "numba", "soundfile", "soxr")
 
 
@@ -44,6 +47,7 @@ class Run:
     """`network` identifies a user's network file; `own_network` is that file, if it was named this time.
 
     An `ensemble` has its method, weights and members; its other fields are its first member's.
+    `data` is where the data was, if that was named.
     """
 
     folder: Path
@@ -59,6 +63,7 @@ class Run:
     network: dict[str, str] | None = None
     own_network: OwnNetwork | None = None
     ensemble: dict[str, Any] | None = None
+    data: Path | None = None
 
     @property
     def title(self) -> str:
@@ -182,7 +187,16 @@ def open_run(folder: Path, tasks: Mapping[str, Task]) -> Run:
         system = validated(type(usual), record["settings"], path)
         stored = record["seed"], record["demo"], tuple(record["classes"]), tuple(record["folds"])
         known = record["clips_digest"], record["network"], None, record.get("ensemble")
-        return Run(folder, task, edition, name, system, *stored, *known)
+        return Run(
+            folder,
+            task,
+            edition,
+            name,
+            system,
+            *stored,
+            *known,
+            Path(data) if (data := _data_hint(folder)) else None,
+        )
     except (KeyError, TypeError) as error:
         raise DcaseError(f"{path}: damaged ({type(error).__name__}: {error})") from None
 
@@ -225,6 +239,8 @@ def claimed(run: Run, clips: "Sequence[Clip] | Run") -> Iterator[None]:
         if record.exists():
             require_same(run)
         remove_drafts(folder)
+        if run.data and _data_hint(folder) != str(run.data):
+            write_text(folder / _DATA_HINT, str(run.data))
         if not run.metrics_path.exists():
             write_json(record, _record(run))
             write_text(folder / _CONFIG, yaml_text(run.system.plain()))
@@ -262,6 +278,10 @@ def require_same(run: Run) -> None:
             f"{run.folder} holds another run: {some(differences, 3)}. Choose another --out, or carry that "
             f"run on with its own options (--config {run.folder / _CONFIG} has its settings)"
         )
+
+
+def _data_hint(folder: Path) -> str | None:
+    return read_text(folder / _DATA_HINT, 1 << 16) if (folder / _DATA_HINT).is_file() else None
 
 
 def _record(run: Run) -> dict[str, Any]:

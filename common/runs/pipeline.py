@@ -15,6 +15,7 @@ from common.data.yaml_files import read_yaml
 from common.errors import DcaseError
 from common.files import digest, locked, read_json, write_json
 from common.networks.own_file import OwnNetwork
+from common.reports.page import refresh_report
 from common.runs.demo import demo_data
 from common.runs.energy import TEST, TRAINING, Meter, energy_meter, kilowatt_hours
 from common.runs.folder import FINAL, RECORD, Run, claimed, preset, require_run_or_empty
@@ -70,7 +71,8 @@ def plan_run(task: Task, request: Request) -> Plan:
     if not 0 <= request.seed < 2**31:
         raise DcaseError(f"--seed must be from 0 to {2**31 - 1}")
     edition = task.edition(request.edition, has_data=bool(request.data or request.demo), data=request.data)
-    if request.final and not task.has_final:
+    has_final = task.has_final and edition.allows_final
+    if request.final and not has_final:
         say(f"--final changes nothing: {task.name} always trains on all that its rules allow")
     name, usual = preset(task, edition, request.system)
     asked = _resolve(task, usual, request)
@@ -113,13 +115,31 @@ def plan_run(task: Task, request: Request) -> Plan:
         clips_digest=digest(clip_rows(clips)),
         network=network,
         own_network=request.network,
+        data=request.data and request.data.resolve(),
     )
-    final = (
-        Fold(FINAL, [c for c in clips if c.split != MISSING]) if request.final and task.has_final else None
-    )
+    final = Fold(FINAL, [c for c in clips if c.split != MISSING]) if request.final and has_final else None
     return Plan(
         run, clips, folds, final, evaluation, meter, [SYNTHETIC_NOTE] * (folder / RECIPE_FILE).exists()
     )
+
+
+def plan_again(run: Run, data: Path | None) -> Plan:
+    """A finished run's clips and folds, from `data` or from where its data was."""
+    request = Request(
+        edition=run.edition.name,
+        system=run.system_name,
+        data=None if run.demo else data or run.data,
+        demo=run.demo,
+        seed=run.seed,
+        settings=run.system.plain(),
+        evaluate=False,
+        energy=False,
+    )
+    with refusing_downloads(f"{run.folder} was made from it; name its folder with --data"):
+        plan = plan_run(run.task, request)
+    if plan.run.clips_digest != run.clips_digest:
+        raise DcaseError(f"the data is not that of {run.folder}; name that with --data")
+    return replace(plan, run=run)
 
 
 def carry_out(plan: Plan) -> dict[str, Any]:
@@ -129,6 +149,7 @@ def carry_out(plan: Plan) -> dict[str, Any]:
         _complete(run, plan.folds, plan.final, plan.evaluation, plan.meter)
         if not run.metrics_path.exists():
             conclude(run, plan.folds, plan.clips, plan.notes)
+        refresh_report(run, plan.clips)
         return read_json(run.metrics_path)
 
 

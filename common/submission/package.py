@@ -4,6 +4,7 @@ import zipfile
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import IO
 
 from common.console import say, warn
 from common.data.yaml_files import yaml_text
@@ -27,14 +28,23 @@ def submit(
     if len(years := sorted({entry.year for entry in entries})) > 1:
         raise DcaseError(f"one package serves one challenge, but these systems are for {years}")
     top = f"{team.label_start()}/" if entries[0].needs_top_folder else ""
+    files, beside = _files(entries, team)
     with publish(out) as stream:
-        with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            for name, content in _files(entries, team).items():
-                archive.writestr(top + name, content.read_bytes() if isinstance(content, Path) else content)
+        _pack(stream, {top + name: content for name, content in files.items()})
         with zipfile.ZipFile(stream) as archive:
             verdict = check_package(Package.of_zip(archive), tasks, str(years[0]))
         raise_all(f"{out} was not written, because the package would be invalid", verdict.errors)
+    if beside:
+        with publish(path := out.with_name(f"{out.stem}.inference.zip")) as stream:
+            _pack(stream, beside)
+        say(f"The inference package, which the rules want published, is {path}")
     return verdict
+
+
+def _pack(stream: IO[bytes], files: Mapping[str, str | Path]) -> None:
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content.read_bytes() if isinstance(content, Path) else content)
 
 
 def _entries(folders: Sequence[Path], tasks: Mapping[str, Task], edition: str | None) -> list[Entry]:
@@ -83,8 +93,9 @@ def _outside_entry(folder: Path, tasks: Mapping[str, Task], edition: str | None)
     raise DcaseError(f"{folder}: neither a run nor a folder with a system's output files")
 
 
-def _files(entries: Sequence[Entry], team: Team) -> dict[str, str | Path]:
-    files: dict[str, str | Path] = {}
+def _files(entries: Sequence[Entry], team: Team) -> tuple[dict[str, str | Path], dict[str, str | Path]]:
+    """Those of the package, and those of the inference package."""
+    files, beside = dict[str, str | Path](), dict[str, str | Path]()
     numbers: Counter[str] = Counter()
     for entry in entries:
         numbers[entry.subtask] += 1
@@ -101,7 +112,11 @@ def _files(entries: Sequence[Entry], team: Team) -> dict[str, str | Path]:
         meta = yaml_text({"submission": heading, **entry.meta, "system": system})
         for name, text in {"{label}.meta.yaml": meta, **entry.files}.items():
             files[f"{entry.task}/{label}/{name.replace('{label}', label)}"] = text
+        package = f"{team.label_start()}_{entry.task}".replace("-", "")
+        for name, text in entry.beside.items():
+            filled = text.replace("{package}", package) if isinstance(text, str) else text
+            beside[name.replace("{package}", package).replace("{label}", label.replace("-", ""))] = filled
         if team.report:
             files[f"{entry.task}/{team.label_start()}_{entry.task}.technical_report.pdf"] = team.report
         say(f"{label}: {entry.name}")
-    return files
+    return files, beside

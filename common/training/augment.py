@@ -5,6 +5,7 @@ import numpy as np
 from common.training.settings import Augmentation, Variation
 
 _EQUALISER_POINTS = 5
+_MIXSTYLE_ALPHA = 0.3
 # A frame this far below the clip's loudest is taken for silence.
 _SILENCE_BELOW_PEAK = 30
 
@@ -18,6 +19,15 @@ def mixup(arrays: list[np.ndarray], alpha: float, rng: np.random.Generator) -> l
         other = array[partners]
         mixed.append(other + weights.reshape(-1, *[1] * (array.ndim - 1)) * (array - other))
     return mixed
+
+
+def mixstyle(images: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Blend each band's mean and deviation over time with another clip's (Schmid et al., 2022)."""
+    mean = images.mean(axis=(2, 3), keepdims=True)
+    centred = images - mean
+    deviation = np.sqrt(np.square(centred).mean(axis=(2, 3), keepdims=True) + 1e-6)
+    new_mean, new_deviation = mixup([mean, deviation], _MIXSTYLE_ALPHA, rng)
+    return centred * (new_deviation / deviation) + new_mean
 
 
 def add_noise(waveforms: np.ndarray, noise: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:

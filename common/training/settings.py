@@ -10,6 +10,7 @@ from common.settings import Settings
 # How a meta.yaml calls each augmentation.
 VARIATION_NAMES = {
     "mixup": "mixup",
+    "mixstyle": "Freq-MixStyle",
     "masks": "SpecAugment",
     "crop_frames": "random crop",
     "time_shift": "time shift",
@@ -74,7 +75,11 @@ class Variation(Settings):
 
 
 class Augmentation(Variation):
-    """A classifier's, which may also train on crops. Half the waveforms get `noise` times a background."""
+    """A classifier's, which may also train on crops. Half the waveforms get `noise` times a background.
+
+    `mixstyle` is the share of the batches that get Freq-MixStyle.
+    """
 
     crop_frames: NonNegativeInt = 0
     noise: NonNegativeFloat = 0
+    mixstyle: float = Field(0, ge=0, le=1)

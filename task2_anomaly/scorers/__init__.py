@@ -12,6 +12,8 @@ from task2_anomaly.windows import Windows
 class Scorer(Protocol):
     """Made from a run and the folder of its network, which it trains if `fit` is called, or else loads."""
 
+    network: Any
+
     def fit(self, normal: Windows, held_out: Windows, folder: Path) -> dict[str, Any]:
         """Train and store the network. Returns its `parameters`, `macs` and `history`."""
 

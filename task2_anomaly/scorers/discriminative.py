@@ -40,7 +40,7 @@ class Scorer:
         blank = np.zeros(round(run.system.duration * run.system.sample_rate), np.float32)
         shapes, self._size = [each.shape for each in self._inputs(blank)], 2 * settings.embedding
         start_afresh(run.seed)
-        self._network = (
+        self.network = (
             own_body(run, shapes, (self._size,)) if run.network else two_branches(settings, *shapes)
         )
 
@@ -69,7 +69,7 @@ class Scorer:
             signals, wanted = (each + shares * (each[partners] - each) for each in (signals, wanted))
             return _stacked(map(self._inputs, signals)), wanted
 
-        model = SubClusterAdaCos(self._network, len(targets), system.network.centres)
+        model = SubClusterAdaCos(self.network, len(targets), system.network.centres)
         compile_for_training(model, None, settings)
         history = train(
             model,
@@ -78,15 +78,15 @@ class Scorer:
             checkpoint=folder / "checkpoint.npz",
             seed=self._run.seed,
         )
-        write_arrays(folder / "weights.npz", snapshot(self._network.weights))
+        write_arrays(folder / "weights.npz", snapshot(self.network.weights))
         return {
-            "parameters": self._network.count_params(),
-            "macs": count_macs(self._network),
+            "parameters": self.network.count_params(),
+            "macs": count_macs(self.network),
             "history": asdict(history),
         }
 
     def load(self, folder: Path) -> None:
-        restore(self._network.weights, read_arrays(folder / "weights.npz"), folder / "weights.npz")
+        restore(self.network.weights, read_arrays(folder / "weights.npz"), folder / "weights.npz")
 
     def describe(self, windows: Windows) -> np.ndarray:
         """The embedding, then each bin's mean level and how far its peaks rise above that, in nepers."""
@@ -100,7 +100,7 @@ class Scorer:
             levels = [np.log(np.mean(batch[0][..., 0] ** power, axis=2) + 1e-24) / power for power in (1, 4)]
             rows.append(
                 np.hstack(
-                    [unit_length(self._network.predict_on_batch(batch)), levels[0], levels[1] - levels[0]]
+                    [unit_length(self.network.predict_on_batch(batch)), levels[0], levels[1] - levels[0]]
                 )
             )
         return np.concatenate(rows)

@@ -76,7 +76,7 @@ class Scorer:
         features = run.system.features
         self._bands = features.n_mels if features.kind == "log-mel" else features.n_bands
         start_afresh(run.seed)
-        self._network = build(run.system.network, self._bands)
+        self.network = build(run.system.network, self._bands)
         self._compiled: tuple[Stacking, Blank] | None = None
 
     def fit(self, normal: Windows, held_out: Windows, folder: Path) -> dict[str, Any]:
@@ -102,19 +102,19 @@ class Scorer:
             else None,
             title=folder.name,
         )
-        write_arrays(folder / "weights.npz", snapshot(self._network.weights))
-        macs = (count_macs(self._network) or 0) * len(firsts) // len(normal)
-        return {"parameters": self._network.count_params(), "macs": macs, "history": asdict(history)}
+        write_arrays(folder / "weights.npz", snapshot(self.network.weights))
+        macs = (count_macs(self.network) or 0) * len(firsts) // len(normal)
+        return {"parameters": self.network.count_params(), "macs": macs, "history": asdict(history)}
 
     def load(self, folder: Path) -> None:
-        restore(self._network.weights, read_arrays(folder / "weights.npz"), folder / "weights.npz")
+        restore(self.network.weights, read_arrays(folder / "weights.npz"), folder / "weights.npz")
 
     def describe(self, windows: Windows) -> np.ndarray:
         """The mean squared error. For Mahalanobis, then the residual frames' mean and mean products."""
         rows = []
         for image in self._images(windows):
-            vectors = sliding_window_view(image.ravel(), self._network.input_shape[1])[:: self._bands]
-            residuals = (self._network.predict_on_batch(np.ascontiguousarray(vectors)) - vectors).reshape(
+            vectors = sliding_window_view(image.ravel(), self.network.input_shape[1])[:: self._bands]
+            residuals = (self.network.predict_on_batch(np.ascontiguousarray(vectors)) - vectors).reshape(
                 -1, self._bands
             )
             row = [np.square(residuals).mean(dtype=np.float64)]
@@ -146,8 +146,8 @@ class Scorer:
     def _blank_model(self, frames: int) -> Stacking:
         """The last machine's, if it has room for the frames."""
         if not self._compiled or self._compiled[0].frames.shape[0] < frames:
-            self._network = build(self._system.network, self._bands)
-            model = Stacking(self._network, round(_ROOM_TO_SPARE * frames), self._bands)
+            self.network = build(self._system.network, self._bands)
+            model = Stacking(self.network, round(_ROOM_TO_SPARE * frames), self._bands)
             compile_for_training(model, None, self._system.training, steps_a_call=STEPS_A_CALL)
             self._compiled = model, Blank(model)
         self._compiled[1].restore(self._run.seed)

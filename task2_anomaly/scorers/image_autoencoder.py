@@ -34,7 +34,7 @@ class Scorer:
             run.system.network.encoder(self._shape),
             run.system.network.decoder(self._shape),
         )
-        self._network = joined(self._encoder, self._decoder)
+        self.network = joined(self._encoder, self._decoder)
 
     def fit(self, normal: Windows, held_out: Windows, folder: Path) -> dict[str, Any]:
         machines, rows = sorted({unit_of(clip.id).machine for clip in normal.clips}), self._rows(normal)
@@ -51,23 +51,23 @@ class Scorer:
         history = Reusable(model, None, self._system.training).fit(
             examples(normal), examples(held_out), self._run.seed, folder / "checkpoint.npz"
         )
-        write_arrays(folder / "weights.npz", snapshot(self._network.weights))
+        write_arrays(folder / "weights.npz", snapshot(self.network.weights))
         write_arrays(folder / "scaler.npz", asdict(self._scaler))
         return {
-            "parameters": self._network.count_params(),
-            "macs": count_macs(self._network),
+            "parameters": self.network.count_params(),
+            "macs": count_macs(self.network),
             "history": asdict(history),
         }
 
     def load(self, folder: Path) -> None:
-        restore(self._network.weights, read_arrays(folder / "weights.npz"), folder / "weights.npz")
+        restore(self.network.weights, read_arrays(folder / "weights.npz"), folder / "weights.npz")
         self._scaler = Scaler(**read_arrays(folder / "scaler.npz"))
 
     def describe(self, windows: Windows) -> np.ndarray:
         """The mean squared error."""
         rows, errors = self._rows(windows), []
         for numbers in in_batches(len(windows), _WINDOWS_AT_ONCE):
-            rebuilt = self._network.predict_on_batch(images := self._scaler(rows[numbers]))
+            rebuilt = self.network.predict_on_batch(images := self._scaler(rows[numbers]))
             errors.append(
                 np.square(rebuilt - images[:, : rebuilt.shape[1], : rebuilt.shape[2]]).mean(axis=(1, 2, 3))
             )

@@ -58,7 +58,7 @@ def psds_of_scores(
 
         return points
 
-    return {name: _metric(reference, durations, each, points_of(name)) for name, each in scenarios.items()}
+    return {name: Psds(reference, durations, each, points_of(name)) for name, each in scenarios.items()}
 
 
 def psds_of_detections(
@@ -97,21 +97,34 @@ def psds_of_detections(
 
         return points
 
-    return {name: _metric(reference, durations, each, points_of(each)) for name, each in scenarios.items()}
+    return {name: Psds(reference, durations, each, points_of(each)) for name, each in scenarios.items()}
 
 
-def _metric(reference: Events, durations: np.ndarray, scenario: Scenario, points: _Points) -> Metric:
-    classes, limit = reference.shape[1], scenario.max_efpr
-    event_counts, event_seconds = reference.per_cell(), reference.per_cell(reference.offset - reference.onset)
+class Psds:
+    """A `Metric` that also gives its curves."""
 
-    def figures(weights: np.ndarray) -> Figures:
-        counts, seconds = weights @ event_counts, weights @ event_seconds
+    def __init__(self, reference: Events, durations: np.ndarray, scenario: Scenario, points: _Points) -> None:
+        self._durations, self._scenario, self._points = durations, scenario, points
+        self._counts, self._seconds = (
+            reference.per_cell(),
+            reference.per_cell(reference.offset - reference.onset),
+        )
+
+    def __call__(self, weights: np.ndarray) -> Figures:
+        grid, curves, overall = self.curves(weights)
+        widths = np.diff(grid) / self._scenario.max_efpr
+        return {"value": float(overall @ widths), "classes": curves @ widths}
+
+    def curves(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Hourly rates, and between each two the share of events found: by class, and effectively."""
+        scenario, counts, seconds = self._scenario, weights @ self._counts, weights @ self._seconds
+        classes, limit = len(counts), scenario.max_efpr
         trigger_costs = scenario.alpha_ct / max(classes - 1, 1) / np.where(seconds > 0, seconds, np.inf)
-        costs = 3600 * np.append(trigger_costs, 1 / (weights @ durations))
+        costs = 3600 * np.append(trigger_costs, 1 / (weights @ self._durations))
         # A class's curve is a step of one event at the lowest rate that gives each number of hits.
         steps = []
         for label in range(classes):
-            hits, rates = points(label, weights, costs)
+            hits, rates = self._points(label, weights, costs)
             lowest = np.full(counts[label] + 1, float(limit))
             np.minimum.at(lowest, hits, np.maximum(rates, 0))
             steps.append(np.minimum.accumulate(lowest[::-1])[::-1][1:])
@@ -120,7 +133,4 @@ def _metric(reference: Events, durations: np.ndarray, scenario: Scenario, points
         # A bootstrap sample can lack a class; that says nothing against the system.
         present = curves[counts > 0] if counts.any() else curves
         overall = np.maximum(present.mean(axis=0) - scenario.alpha_st * present.std(axis=0), 0)
-        widths = np.diff(grid) / limit
-        return {"value": float(overall @ widths), "classes": curves @ widths}
-
-    return figures
+        return grid, curves, overall

@@ -1,0 +1,71 @@
+features:
+  kind: log-mel
+  channels: mono
+  sample_rate: 32000
+  n_fft: 1024
+  win_length: null
+  hop_length: 320
+  window: hann
+  framing: centred
+  power: 2
+  n_mels: 8
+  fmin: 40.0
+  fmax: null
+  mel_scale: slaney
+  area_norm: true
+  log: db
+  offset: 0.0
+  floor: 1.0e-08
+  top_db: null
+  clamp: null
+duration: 0.1
+frames: null
+padding: silence
+scaling: global
+network:
+  width: 4
+  growth: 1.0
+  expansion: 1.0
+  momentum: 0.9
+augmentation:
+  time_shift: 0.15
+  time_stretch: 0.15
+  band_shift: 2
+  gain: 6.0
+  equaliser: 2.0
+  mixup: 0.0
+  masks: 1
+  band_mask_share: 0.125
+  time_mask_share: 0.15
+  crop_frames: 128
+  noise: 0.0
+  mixstyle: 0.0
+impulse_responses:
+  folder: null
+  chance: 0.6
+distillation:
+  folder: null
+  teacher: null
+  weight: 0.9
+  temperature: 2.0
+training:
+  epochs: 2
+  batch_size: 32
+  last_batch: dropped
+  learning_rate: 0.003
+  weight_decay: 0.05
+  schedule: cosine
+  warmup_share: 0.1
+  plateau_patience: 20
+  plateau_factor: 0.5
+  min_learning_rate: 1.0e-06
+  stop_patience: null
+  keep: last
+  watch: validation
+  validation_share: 0.0
+  xla: false
+precision: float32
+unknown_threshold: null
+keywords: []
+folds: []
+protocol: strict
