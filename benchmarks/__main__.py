@@ -1,6 +1,16 @@
 import sys
 
-from benchmarks import alarms, commands, detectors, events, features, localizers, machines, training
+from benchmarks import (
+    alarms,
+    commands,
+    detectors,
+    events,
+    features,
+    localizers,
+    machines,
+    training,
+    waveforms,
+)
 from common.parallel import cores
 
 PARTS = {
@@ -11,6 +21,7 @@ PARTS = {
     "detectors": detectors.report,
     "alarms": alarms.report,
     "localizers": localizers.report,
+    "waveforms": waveforms.report,
     "machines": machines.report,
 }
 

@@ -81,6 +81,6 @@ def _word_system(corpus: Corpus, *, quadratic: bool) -> Classifier:
         scaling="none",
         network=WordCnn(quadratic=quadratic),
         augmentation=Augmentation(noise=0.1 * is_speech),
-        training=Training(epochs=30, batch_size=100, last_batch="smaller", keep="last", xla=True),
+        training=Training(epochs=30, batch_size=100, last_batch="smaller", keep="last"),
         keywords=_COMMANDS * is_speech,
     )

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path, PurePath
 from typing import IO, Any
@@ -114,6 +114,14 @@ def read_arrays(path: Path) -> dict[str, np.ndarray]:
             return dict(arrays)
     except (ValueError, TypeError, EOFError, zipfile.BadZipFile):
         raise DcaseError(f"{path}: damaged, or not an .npz file of plain arrays") from None
+
+
+def replace_listed(folder: Path, names: Sequence[str], listing: str) -> None:
+    """Note `names` as ours in the file `listing`, and remove what that named before. Other files stay."""
+    before = read_json(folder / listing) if (folder / listing).exists() else []
+    for name in set(before) - set(names):
+        (folder / Path(name).name).unlink(missing_ok=True)
+    write_json(folder / listing, list(names))
 
 
 def folder_size(folder: Path) -> int:

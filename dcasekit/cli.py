@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -200,6 +201,8 @@ def program() -> None:
     # Imports make many lasting objects, and searching them for garbage dominates a short command.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # So that a sweep takes its jobs with it.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     main()
 
 

@@ -40,7 +40,7 @@ _LISTS = datasets.Dataset(
 )
 
 
-def fetch_development(edition: SceneEdition, data: Path | None) -> Path:
+def fetch_development(edition: SceneEdition, data: Path | None, system: object = None) -> Path:
     folder = datasets.fetch_development(edition, data)
     if edition.year >= 2024 and not _LISTS.is_in(folder):
         datasets.fetch_into(_LISTS, folder.resolve().parent)

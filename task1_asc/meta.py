@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from common.classification.heritage import PAPER_PROTOCOL, heritage
 from common.classification.results import development_metrics
 from common.classification.system import Classifier
 from common.features.settings import Arrays, Embedder, LogMel
@@ -44,17 +45,15 @@ def meta_of_runs(edition: SceneEdition, runs: Sequence[Run]) -> dict[str, Any]:
         facts |= dict(zip(("total_parameters", "total_model_size", "macs"), counted.values(), strict=True))
     for section in (meta["system"]["description"], meta["system"]["complexity"]):
         section |= {key: facts[key] for key in section if key in facts}
-    if isinstance(run.system.features, Embedder):
-        meta["system"]["external_datasets"] = [
-            {
-                "name": f"AudioSet (through {run.system.features.NAME})",
-                "url": "https://research.google.com/audioset/",
-                "total_audio_length": None,
-            }
-        ]
-    if run.system.impulse_responses.folder:
-        name = f"impulse responses: {run.system.impulse_responses.folder.name}"
-        meta["system"]["external_datasets"].append({"name": name, "url": None, "total_audio_length": None})
+    meta["system"]["external_datasets"] = [
+        {
+            "name": name,
+            "url": "https://research.google.com/audioset/" if "AudioSet" in name else None,
+            "total_audio_length": None,
+        }
+        for name in heritage(run.folder)
+        if name != PAPER_PROTOCOL
+    ]
     block = meta["results"]["development_dataset"]
     for part in [f"split_{subset}" for subset in run.system.subsets] if edition.has_subsets else [""]:
         metrics, results = (

@@ -14,7 +14,6 @@ from common.data.tables import MAX_TABLE_BYTES, table_text
 from common.data.yaml_files import yaml_text
 from common.errors import DcaseError, choose, raise_all
 from common.files import read_json, read_text, write_text
-from common.runs.ensembles import members_of
 from common.runs.folder import Run
 from common.submission import outside
 from common.submission.entry import DEMO_FILE, Entry
@@ -68,9 +67,14 @@ def entry(runs: Sequence[Run]) -> Entry:
     """Seeds of one configuration as one system, their probabilities averaged and their sizes summed."""
     run, edition = runs[0], cast(SceneEdition, runs[0].edition)
     if edition.limits:
-        if any(each.system.oversize for own in runs for each in (members_of(own) if own.ensemble else [own])):
-            raise DcaseError(f"{run.folder} was trained with oversize=true, so it cannot be submitted")
         records = [read_json(each.model_record(each.best_models()[0])) for each in runs]
+        if any(record.get("oversize") for record in records):
+            raise DcaseError(f"{run.folder} was trained with oversize=true, so it cannot be submitted")
+        if run.ensemble and not all(member["is_run"] for member in run.ensemble["members"]):
+            raise DcaseError(
+                f"{run.folder}: the size of its outside members is unknown; "
+                f"add it to the meta.yaml in {run.submission_folder}, and submit that folder"
+            )
         sizes = {
             key: sum(record.get(key, 0) for record in records) for key in ("counted_bytes", "counted_macs")
         }

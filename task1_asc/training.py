@@ -12,13 +12,14 @@ import numpy as np
 
 from common.classification import training
 from common.classification.inputs import Windows
-from common.classification.model import Model, build_network
+from common.classification.model import Model, build_network, crop_starts
 from common.classification.perceptrons import Autoencoder
 from common.classification.stages import Examples, Stages
 from common.console import say
 from common.data import tau
 from common.data.clips import AIDS, Clip, Fold
-from common.errors import raise_all
+from common.errors import DcaseError, raise_all
+from common.features.settings import Gammatone, LogMel, Waveform
 from common.files import read_json, write_json
 from common.networks.backend import start_afresh
 from common.runs.folder import Run
@@ -68,7 +69,9 @@ def clips_of_part(part: str, clips: Sequence[Clip]) -> list[Clip]:
     """A training clip's own `part` is the smallest subset that it is in."""
     if part.startswith("split_"):
         return [
-            clip for clip in clips if clip.split in AIDS or int(clip.part) <= int(part.removeprefix("split_"))
+            clip
+            for clip in clips
+            if not clip.part.isdigit() or int(clip.part) <= int(part.removeprefix("split_"))
         ]
     return [clip for clip in clips if clip.split in AIDS or part in (GENERAL, clip.device)]
 
@@ -107,18 +110,26 @@ def predict(
 
 def _checked_sizes(run: Run, fold: Fold) -> dict[str, int]:
     """From one clip, so that a model that is too large is refused before any other work."""
-    if not (limits := cast(SceneEdition, run.edition).limits) or run.system.oversize:
+    system, clip = run.system, fold.train[0]
+    if not (limits := cast(SceneEdition, run.edition).limits):
         return {}
-    sizes = count(
-        build_network(run, Windows.of(run.system, fold.train[:1]).image(0).shape),
-        limits.rule,
-        run.system.precision,
-    )
-    raise_all(
-        f"too large for {run.edition.name} (to train it as a teacher, set oversize=true)",
-        limits.excess(sizes),
-    )
-    return sizes
+    try:
+        if not isinstance(system.features, LogMel | Gammatone | Waveform):
+            raise DcaseError(
+                "a pretrained model counts too, and is far past the limit; for a teacher set oversize=true"
+            )
+        windows = Windows.of(system, [clip])
+        network = build_network(run, shape := windows.image(0).shape)
+        sizes = count(network, limits.rule, system.precision)
+    except DcaseError:
+        if system.oversize:
+            return {"oversize": 1}
+        raise
+    # The limit is for a whole clip, however many passes that takes.
+    sizes["counted_macs"] *= len(windows.owners) * len(crop_starts(shape[1], network.input_shape[2]))
+    if not system.oversize:
+        raise_all(f"too large for {run.edition.name} (as a teacher, set oversize=true)", limits.excess(sizes))
+    return sizes | {"oversize": int(system.oversize)}
 
 
 def _fit_autoencoder(run: Run, fold: Fold) -> None:

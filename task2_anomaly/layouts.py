@@ -35,7 +35,7 @@ def edition_of(data: Path, editions: Mapping[str, MachineEdition]) -> str:
     return fitting[0] if fitting else OWN
 
 
-def fetch_development(edition: MachineEdition, data: Path | None) -> Path:
+def fetch_development(edition: MachineEdition, data: Path | None, system: object = None) -> Path:
     if not edition.development:
         return datasets.fetch_development(edition, data)
     return fetch_into(edition.development, _year_folder(edition, data))

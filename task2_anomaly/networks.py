@@ -3,11 +3,10 @@
 import math
 from typing import Any
 
+from common.networks import Shape
 from common.networks.backend import keras, layers, ops
 from common.networks.squeeze_excitation import residual_block
 from task2_anomaly.settings import TwoBranches
-
-Shape = tuple[int, ...]
 
 
 def two_branches(settings: TwoBranches, spectrogram_shape: Shape, spectrum_shape: Shape) -> Any:

@@ -26,7 +26,7 @@ def recordings(year: int, format_: str, part: str) -> Dataset:
         if remote.name.startswith((f"{format_}_{part}", f"metadata_{part}"))
     ]
     layout = (f"{format_}_{part}/*", *["metadata_dev/*"] * (part == "dev"))
-    return Dataset(name, tuple(files), (layout,), licence, _citation(records[part]))
+    return Dataset(name, tuple(files), (layout,), licence, _citation(records[part]), part=f"{format_}_{part}")
 
 
 def synthetic(year: int, format_: str) -> Dataset | None:

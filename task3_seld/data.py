@@ -16,9 +16,10 @@ from common.data.clips import EVALUATION, TEST, TRAIN, VALIDATION, Clip, Fold, r
 from common.data.splits import set_aside
 from common.data.survey import survey
 from common.errors import DcaseError, choose, raise_all, some
+from common.runs.synthesis import RECIPE_FILE
 from task3_seld.editions import CLASSES_FILE, SeldEdition
 from task3_seld.geometry import CHANNELS, FOA, MIC, STEREO
-from task3_seld.label_files import Reader, files_by_stem, own_classes
+from task3_seld.label_files import Reader, files_by_stem, is_test, own_classes
 from task3_seld.labels import Labels
 from task3_seld.settings import Localizer
 from task3_seld.windows import label_frames
@@ -41,24 +42,28 @@ class Recording(Clip):
     root: Path = Path()
 
 
-def fetch_development(edition: SeldEdition, data: Path | None) -> Path:
+def fetch_development(edition: SeldEdition, data: Path | None, system: Localizer | None = None) -> Path:
     """With the official synthetic scenes, unless `data` is the dataset's own folder."""
-    if data and (data / "metadata_dev").is_dir() and not (data / datasets.UNFINISHED).exists():
+    assert edition.development
+    if data and edition.development.work_folder(data).exists():
+        data = data.resolve().parent
+    elif data and (data / "metadata_dev").is_dir():
         if not (data / f"{edition.format}_dev").is_dir():
             raise DcaseError(
                 f"{data} has no {edition.format}_dev; is --edition right? To fetch it, name the folder above"
             )
         return data
     folder = datasets.fetch_development(edition, data)
-    if edition.synthetic and not _synthetic_folder(edition, folder):
-        say("The published baseline also trains on the organisers' synthetic scenes.")
+    is_wanted = system is None or system.official_synthetic
+    if edition.synthetic and is_wanted and not _synthetic_folder(edition, folder):
+        say("The published baseline also trains on synthetic scenes; official_synthetic=false does not.")
         datasets.fetch_into(edition.synthetic, folder.parent)
     return folder
 
 
 def fetch_evaluation(edition: SeldEdition, data: Path | None) -> Path | None:
     """A corpus with classes of its own has no official evaluation set."""
-    if data and (data / "metadata_dev" / CLASSES_FILE).exists():
+    if data and own_classes(data / "metadata_dev"):
         return None
     return datasets.fetch_evaluation(edition, data)
 
@@ -69,7 +74,12 @@ def index(edition: SeldEdition, folder: Path) -> list[Clip]:
     )
     if any("_ov" in clip.id for clip in clips) and edition.year != 2020:
         raise DcaseError(f"{folder}: the names are those of 2020; is --edition right?")
-    return [replace(clip, split=_split(edition, clip), root=folder) for clip in clips]
+    # The official baseline has its users put synthetic scenes among the real ones, as folds 1 and 2.
+    marks = () if edition.year == 2020 else ("fold1_", "fold2_")
+    return [
+        replace(c, split=_split(edition, c), fold=SYNTHETIC * c.path.name.startswith(marks), root=folder)
+        for c in clips
+    ]
 
 
 def prepare(edition: SeldEdition, system: Localizer, clips: Sequence[Clip]) -> tuple[Localizer, list[Clip]]:
@@ -87,7 +97,7 @@ def prepare(edition: SeldEdition, system: Localizer, clips: Sequence[Clip]) -> t
         clips += _further(rules, folder, SYNTHETIC)
     if system.extra.folder:
         clips += _further(rules, system.extra.folder, EXTRA)
-    clips = _checked(edition.format, clips)
+    clips = _without_copies(_checked(edition.format, clips))
     if late := [
         c.id for c in cast(list[Recording], clips) if c.labels.frame.max(initial=0) > 2 * label_frames(c)
     ]:
@@ -131,6 +141,14 @@ def require_channels(format_: str, clips: Sequence[Clip]) -> None:
     raise_all(f"{format_} audio has {CHANNELS[format_]} channels", wrong)
 
 
+def _without_copies(clips: Sequence[Clip]) -> list[Clip]:
+    """A further corpus adds nothing that is already there, least of all test clips."""
+    first = {clip.digest: clip for clip in sorted(clips, key=lambda clip: bool(clip.fold))[::-1]}
+    if copies := {clip.id for clip in clips if clip.fold and first[clip.digest] is not clip}:
+        warn(f"left out, as copies of other recordings: {some(sorted(copies), 3)}")
+    return [clip for clip in clips if clip.id not in copies]
+
+
 def _checked(format_: str, clips: Sequence[Clip]) -> list[Clip]:
     require_channels(format_, clips := survey(clips))
     return clips
@@ -159,7 +177,7 @@ def _recordings(edition: SeldEdition, audio: Path, metadata: Path | None) -> lis
         warn(f"{audio}: left out, because they have labels but no audio: {some(silent)}")
     # A corpus of one's own has distances, whichever year's rules it is run under.
     is_own = own_classes(metadata) and edition.year < 2023
-    reader = Reader(replace(edition, year=2023) if is_own else edition, is_reference=True)
+    reader = Reader(replace(edition, year=2023) if is_own else edition, is_reference=True, allows_metres=True)
     labels = reader.read([files[path.stem] for path in paths]).by_file(len(paths))
     return [
         replace(
@@ -194,6 +212,9 @@ def _further(edition: SeldEdition, folder: Path, name: str) -> list[Clip]:
     )
     ours = np.array([choose(f"class in {found[1] / CLASSES_FILE}:", each, numbers) for each in theirs])
     clips = _recordings(replace(edition, classes=theirs), found[0], found[1])
+    if name == EXTRA and not (folder / RECIPE_FILE).exists():
+        # One year's test recordings are the next one's too.
+        clips = [clip for clip in clips if not is_test(edition, clip.path)]
     renumbered = [clip.labels._replace(kind=ours[clip.labels.kind]) for clip in clips]
     return [
         replace(clip, id=f"{name}/{clip.id}", split=TRAIN, fold=name, labels=labels, label=_digest(labels))

@@ -9,9 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from common.audio.finding import expand
+from common.console import say, warn
 from common.data.clips import require_unique
 from common.data.tables import MAX_TABLE_BYTES, parse_table
-from common.errors import DcaseError, raise_all
+from common.errors import DcaseError, raise_all, some
 from common.files import read_text
 from task3_seld.editions import CLASSES_FILE, SeldEdition
 from task3_seld.geometry import angles
@@ -34,10 +35,18 @@ def files_by_stem(path: Path) -> dict[str, Path]:
     return dict(zip(stems, paths, strict=True))
 
 
+def is_test(edition: SeldEdition, path: Path) -> bool:
+    if path.parent.name.startswith("dev-"):
+        return path.parent.name.startswith("dev-test")
+    return path.name.startswith("fold1_" if edition.year == 2020 else "fold4_")
+
+
 def own_classes(labels: Path) -> tuple[str, ...] | None:
-    """The names in a classes.txt that lies with the label files, or one folder above them."""
+    """The names in a classes.txt that lies with the label files, or in or beside their `metadata*` folder."""
     folder = labels if labels.is_dir() else labels.parent
-    for path in (folder / CLASSES_FILE, folder.resolve().parent / CLASSES_FILE):
+    above = folder.resolve().parent
+    is_dataset = any(each.name.startswith("metadata") for each in (folder.resolve(), above))
+    for path in (folder / CLASSES_FILE, *[above / CLASSES_FILE] * is_dataset):
         if path.is_file():
             names = [line.strip() for line in read_text(path, MAX_TABLE_BYTES).strip().splitlines()]
             if not (names and all(names)):
@@ -49,11 +58,13 @@ def own_classes(labels: Path) -> tuple[str, ...] | None:
 
 @dataclass(frozen=True)
 class Reader:
-    """A `unit` that is given replaces the form's, and is believed."""
+    """A `unit` that is given replaces the form's, and is believed. If it `allows_metres`, as for training
+    labels, a file that is plainly in metres is read so."""
 
     edition: SeldEdition
     is_reference: bool = False
     unit: str | None = None
+    allows_metres: bool = False
 
     @property
     def forms(self) -> Sequence[Form]:
@@ -114,7 +125,7 @@ class Reader:
             if "no header" not in str(error):
                 raise
             raise DcaseError(f"{name}: {self._expected()}") from None
-        for form in sorted(self.forms, key=lambda form: -len(form.columns)):
+        for form in sorted(self.forms, key=lambda form: abs(len(form.columns) - len(table.header))):
             needed = [column for column in form.columns if column not in ("source", "onscreen")]
             present = tuple(column for column in form.columns if table.find(column) is not None)
             if set(needed) <= set(present) and (len(present) == len(table.header) or form.has_header):
@@ -141,7 +152,7 @@ class Reader:
             number = column[name]
             refuse(
                 (number < 0) | (number >= limit) | (number != np.floor(number)),
-                f"a {name} is no whole number from 0 to {limit - 1:,}",
+                f"a {name} is no whole number from 0 to {limit - 1:,}; is --edition right?",
             )
         others = {"file": files} | {
             name: column[name] for name in ("elevation", "onscreen") if name in column
@@ -162,14 +173,27 @@ class Reader:
         if "distance" in column and self.edition.has_distance:
             distance, unit = column["distance"], self.unit or form.unit
             refuse(distance < 0, "a distance is negative")
-            if not self.unit and 2 * (odd := _unlikely(distance, unit)).sum() > np.count_nonzero(distance):
+            # A poor system may be far off in one file, but a reference is not.
+            owners = files if self.is_reference else 0 * files
+            votes = np.bincount(owners, 2 * _unlikely(distance, unit) - 1.0 * (distance > 0))
+            odd = (votes > 0)[owners] & (not self.unit)
+            if self.allows_metres and odd.any():
+                say(
+                    f"Reading the distances of {some(names[file] for file in np.unique(files[odd]))} as metres"
+                )
+                distance = np.where(odd, METRES[unit] * distance, distance)
+            else:
                 guess, remedy = (
                     "cm" if unit == "m" else "m",
                     "" if self.is_reference else ", or give --distance-unit",
                 )
                 refuse(
                     odd,
-                    f"distances in {unit} are expected, but these look like {guess}; convert them{remedy}",
+                    f"distances must be in {unit}, but look like {guess}; convert them{remedy}",
+                )
+            if self.is_reference and (distance == 0).any():
+                warn(
+                    f"{names[files[distance == 0][0]]}: a distance of 0 makes the relative error meaningless"
                 )
             others["distance"] = distance / METRES[unit]
         return Labels.of(column["frame"], column["class"], azimuth, **others)

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from common.console import columns
+from common.console import columns, say
 from common.errors import DcaseError, choose, raise_all, some
 from task3_seld.counting import EPSILON, Counters, count
 from task3_seld.editions import SeldEdition
-from task3_seld.label_files import Reader, files_by_stem, own_classes
+from task3_seld.label_files import Reader, files_by_stem, is_test, own_classes
 from task3_seld.labels import Labels
 from task3_seld.row_forms import METRES
 
@@ -36,6 +36,12 @@ def score(
     wanted, given = files_by_stem(reference), files_by_stem(estimate)
     if reference.is_file() and estimate.is_file():
         given = dict.fromkeys(wanted, estimate)
+    if (
+        len(given) < len(wanted)
+        and given.keys() <= (tested := {s: p for s, p in wanted.items() if is_test(edition, p)}).keys()
+    ):
+        say(f"Scoring the {len(tested):,} test recordings of the {len(wanted):,} in {reference}")
+        wanted = tested
     _require_same_files(wanted, given, reference, estimate)
     edition = replace(
         edition,
@@ -126,9 +132,7 @@ def _require_same_files(
         [stem for stem in wanted if stem not in given],
         [stem for stem in given if stem not in wanted],
     )
-    hint = (
-        "; a recording without events needs an empty file, and --reference must hold the tested files alone"
-    )
+    hint = "; a recording without events needs an empty file"
     problems = [f"no file for {some(missing)}{hint}"] if missing else []
     problems += [f"files that the reference lacks: {some(extra)}"] if extra else []
     raise_all(f"{estimate} does not match {reference}", problems)

@@ -1,7 +1,7 @@
 """One spatial scene: sounds that stand or move in a simulated room, and their true labels."""
 
 from collections.abc import Callable
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat
@@ -19,6 +19,8 @@ _LONGEST_PAUSE = 0.5
 _WALL_MARGIN = 0.2
 _HALF_SCREEN = 50
 _MOST_SCENES = 1_000_000
+_Elevation = Annotated[float, Field(ge=-90, le=90)]
+_Distance = Annotated[float, Field(ge=0.25)]
 
 
 class Recipe(Ranges):
@@ -35,8 +37,8 @@ class Recipe(Ranges):
     speed: float = Field(0.1, ge=0, le=0.5)
     moving_share: float = Field(0.3, ge=0, le=1)
     degrees_a_second: tuple[float, float] = (10, 40)
-    elevation: tuple[float, float] = (-45, 45)
-    distance: tuple[float, float] = (0.7, 3)
+    elevation: tuple[_Elevation, _Elevation] = (-45, 45)
+    distance: tuple[_Distance, _Distance] = (0.7, 3)
     rt60: tuple[NonNegativeFloat, NonNegativeFloat] = (0.2, 0.7)
     snr: tuple[float, float] = (6, 30)
     noise_level: tuple[float, float] = (-60, -45)

@@ -53,9 +53,11 @@ def fit(run: Run, fold: Fold) -> None:
         )
         images, targets = varied(system, edition, rows[numbers].astype(np.float32), targets, rng)
         images = model.scaler(images)
-        return spec_augment(
-            images, system.augmentation, rng
-        ) if system.augmentation.masks else images, targets
+        if system.augmentation.masks:
+            # GCC's rows are lags, of which a few hold all the direction.
+            masked = images[..., : CHANNELS[edition.format] if system.features.cue == "gcc" else None]
+            masked[:] = spec_augment(masked, system.augmentation, rng)
+        return images, targets
 
     def validated() -> Scored:
         return Scored.of_clips(edition, fold.validation, list(model.tracks(fold.validation)))

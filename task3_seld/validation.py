@@ -39,6 +39,10 @@ def check_system(system: SystemFolder, wanted: str | None, verdict: Verdict) -> 
     verdict.errors += [
         f"{system.path}: {problem}" for problem in _name_problems(edition, names, system.demo_clips)
     ]
+    if not (edition.evaluation_clips or system.demo_clips):
+        verdict.warnings.append(
+            f"{system.path}: check that {edition.year} has {len(names)} evaluation recordings"
+        )
     _check_rows(edition, system, [f"{system.path}/{file}" for file in files], verdict)
     known = {*files, f"{system.label}.meta.yaml", DEMO_FILE}
     if extra := [file for file in system.files if file not in known and not file.lower().endswith(".pdf")]:

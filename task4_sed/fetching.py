@@ -17,7 +17,7 @@ from task4_sed.parts import DEV_TEST, MAESTRO_ORIGINALS, MAESTRO_PARTS, PUBLIC, 
 _DESED_TASK_PLACES = ("dataset", "dcase/dataset", "data/dcase/dataset")
 
 
-def fetch_development(edition: EventEdition, data: Path | None) -> Path:
+def fetch_development(edition: EventEdition, data: Path | None, system: object = None) -> Path:
     if not edition.development:
         return datasets.fetch_development(edition, data)
     root = _root(data)

@@ -9,6 +9,7 @@ import numpy as np
 from common.console import progress
 from common.errors import DcaseError
 from common.files import read_arrays, read_json, write_arrays, write_json
+from common.networks import Shape
 from common.networks.backend import keras, layers
 from common.networks.macs import count_macs
 from common.networks.own_body import own_body
@@ -17,7 +18,7 @@ from common.runs.folder import Run
 from common.training.scaler import Scaler
 from task4_sed.clip_scores import ClipScores
 from task4_sed.mean_teacher import probabilities
-from task4_sed.networks import Shape, build_crnn
+from task4_sed.networks import build_crnn
 from task4_sed.windows import Windows, step_count
 
 SCORING_BATCH = 16

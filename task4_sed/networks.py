@@ -2,14 +2,13 @@
 
 from typing import Any
 
+from common.networks import Shape
 from common.networks.backend import keras, layers, ops
 from common.networks.dropout import ImageDropout
 from common.networks.normalised_conv import NormalisedConv
 from common.networks.recurrent import BiGru
 from task4_sed.dynamic_conv import DynamicConv
 from task4_sed.settings import Crnn
-
-Shape = tuple[int, ...]
 
 
 def build_crnn(settings: Crnn, shapes: list[Shape], classes: int, *, auxiliary: bool = False) -> Any:

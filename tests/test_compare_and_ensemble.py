@@ -10,13 +10,13 @@ import pytest
 import scipy.stats
 
 import dcasekit
-from common.data.tables import read_table
+from common.data.tables import read_table, write_table
 from common.runs.folder import open_run
 from common.statistics.outcome import Outcome
 from common.statistics.significance import friedman, holm, mcnemar
 from dcasekit import DcaseError
 from dcasekit.tasks import TASKS
-from tests.support import TINY_CNN, TINY_DETECTOR, TINY_SCENES, TINY_SELDNET
+from tests.support import TINY_CNN, TINY_DETECTOR, TINY_SCENES, TINY_SELDNET, write_classes
 
 STORED = Path(__file__).parent / "stored_runs"
 TASK_OPTIONS = {
@@ -200,3 +200,23 @@ def test_runs_of_other_clips_are_refused(seeds_of, tmp_path):
     with pytest.raises(DcaseError, match="holds another run"):
         dcasekit.ensemble([result.folder for result in seeds_of("classify")], out=first)
     assert read_table(first / "predictions.tsv", ["filename"]).rows
+
+
+def test_folds_of_one_speaker_each_still_give_an_interval(tmp_path):
+    write_classes(tmp_path / "data")
+    rows = [
+        (f"{label}/{n}.wav", label if n else other, n, n)
+        for label, other in (("low", "high"), ("high", "low"))
+        for n in range(6)
+    ]
+    write_table(tmp_path / "data/meta.csv", [("filename", "label", "fold", "group"), *rows], ",")
+    run = dcasekit.run(
+        "classify",
+        data=tmp_path / "data",
+        system="conv1d",
+        out=tmp_path / "run",
+        settings={"training.epochs": 2, "network.hidden": []},
+    )
+    (system,) = dcasekit.compare(run.folder)["systems"].values()
+    low, high = system["figures"]["log_loss"]["interval"]
+    assert low < run.metrics["log_loss"] < high

@@ -282,3 +282,31 @@ def test_export_needs_the_runs_own_data_and_a_folder_of_its_own(scenes, tmp_path
     assert dcasekit.export(run.folder, data=tmp_path / "moved")["log_loss"] == pytest.approx(
         run.metrics["log_loss"], abs=1e-4
     )
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [({"duration": 0.5}, "58,838,312 MACs"), ({"augmentation.crop_frames": 64}, "134,771,940 MACs")],
+)
+def test_macs_are_counted_for_a_whole_clip(tmp_path, settings, message):
+    with pytest.raises(DcaseError, match=message):
+        dcasekit.run("task1", edition="2023", demo=True, out=tmp_path, settings=settings)
+
+
+def test_a_teacher_must_keep_to_2025s_clips_and_hands_on_what_it_owes(tmp_path):
+    write_wav(tmp_path / "mics/a.wav", np.eye(1, 50) / 2, 16_000)
+    owed = {"precision": "float32", "protocol": "paper", "impulse_responses.folder": tmp_path / "mics"}
+    dcasekit.run(
+        "task1", edition="2023", demo=True, out=tmp_path / "teacher", settings=TINY | owed, energy=False
+    )
+    options = {
+        "demo": True,
+        "settings": TINY | {"precision": "float32", "distillation.folder": tmp_path / "teacher"},
+    }
+    with pytest.raises(DcaseError, match="its teacher must be of that edition"):
+        dcasekit.run("task1", edition="2025", out=tmp_path / "a", **options)
+    student = dcasekit.run("task1", edition="2023", out=tmp_path / "b", **options)
+    assert any("teacher's checkpoint" in note for note in student.metrics["notes"])
+    assert "impulse responses: mics" in (student.folder / "submission/meta.yaml").read_text()
+    shutil.rmtree(tmp_path / "teacher")
+    assert dcasekit.export(student.folder)["accuracy"] == student.metrics["accuracy"]

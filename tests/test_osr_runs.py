@@ -1,8 +1,5 @@
 import json
 import signal
-import subprocess
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,7 +14,7 @@ from common.data.tables import read_table
 from common.files import read_arrays
 from osr_fsl import demo
 from osr_fsl.editions import EDITIONS
-from tests.support import as_words, write_classes
+from tests.support import as_words, killed, write_classes
 from tests.test_run_folders import contents
 
 TINY_AUTOENCODER = {
@@ -158,9 +155,8 @@ def test_killed_autoencoder_folds_are_not_redone_and_end_as_unbroken_ones(corpus
         "--out",
     ]
 
-    def attempt(name, pattern="never", count=1):
-        killer = [sys.executable, Path(__file__).with_name("killed_command.py"), pattern, str(count)]
-        return subprocess.run([*killer, *command, tmp_path / name], capture_output=True, text=True)
+    def attempt(name, *kill):
+        return killed([*command, tmp_path / name], *kill)
 
     assert attempt("broken", "2-1/autoencoder.npz", 2).returncode == -signal.SIGKILL
     assert attempt("broken", "2-2/checkpoint.npz", 2).returncode == -signal.SIGKILL

@@ -108,3 +108,12 @@ def test_cells_stay_text():
         in latex_table(rows, "")
     )
     assert markdown_table(rows).splitlines()[2] == r"| a\_b \& 5% \$x\$ \\y {z} \<i\>\| |"
+
+
+def test_a_new_report_leaves_the_users_files_beside_its_own(tmp_path):
+    dcasekit.report(STORED / "classify-cnn", out=tmp_path / "page.html")
+    (tmp_path / "page/paper.tex").write_text("mine")
+    dcasekit.report(STORED / "osr-matcher", out=tmp_path / "page.html")
+    assert (tmp_path / "page/paper.tex").read_text() == "mine" and not (
+        tmp_path / "page/by-class.tex"
+    ).exists()

@@ -130,7 +130,7 @@ def test_a_sweep_completes_on_slurm_although_a_job_is_killed(tmp_path, monkeypat
         subprocess.run(["scancel", "--signal=KILL", "--full", cancelled[0]], check=True)
 
     killer = once_there(out, "default/.seed0.fold1/run.json", cancel)
-    result = dcasekit.sweep(sweep_file(tmp_path, seeds=[0, 1], slurm={"cpus": 1, "minutes": 5}))
+    result = dcasekit.sweep(sweep_file(tmp_path, seeds=[0, 1], slurm={"cpus": 1, "minutes": 5, "queue": 3}))
     killer.join()
     assert not result["failed"] and [run["seed"] for run in result["configurations"]["default"]] == [0, 1]
     assert "_" in cancelled[0] and (out / "jobs/default-seed0-fold1/slurm-job").read_text() != cancelled[0]

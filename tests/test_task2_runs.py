@@ -1,11 +1,8 @@
 import hashlib
 import shutil
 import signal
-import subprocess
-import sys
 import zipfile
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -26,7 +23,7 @@ from task2_anomaly.neighbours import Neighbours
 from task2_anomaly.scorers import frame_autoencoder
 from task2_anomaly.settings import DenseNetwork
 from task2_anomaly.windows import Windows
-from tests.support import as_words, noise, zipped
+from tests.support import as_words, killed, noise, zipped
 from tests.test_run_folders import contents
 
 TINY_BASELINE = {
@@ -169,9 +166,8 @@ def test_a_killed_run_carries_on_at_its_machine_and_ends_as_the_unbroken_one(mac
         "--out",
     ]
 
-    def attempt(name, pattern="never", count=1):
-        killer = [sys.executable, Path(__file__).with_name("killed_command.py"), pattern, str(count)]
-        return subprocess.run([*killer, *command, tmp_path / name], capture_output=True, text=True)
+    def attempt(name, *kill):
+        return killed([*command, tmp_path / name], *kill)
 
     assert attempt("broken", "ToyConveyor/checkpoint.npz", 3).returncode == -signal.SIGKILL
     assert attempt("broken").stderr.count("Resuming after epoch 2") == 1

@@ -17,7 +17,7 @@ import dcasekit
 from common.data.download import RemoteFile
 from common.data.tables import read_table
 from common.runs.demo import demo_data
-from common.settings import flatten
+from common.settings import changed, flatten
 from dcasekit import DcaseError
 from dcasekit.tasks import TASKS
 from task3_seld import data
@@ -283,3 +283,34 @@ def test_an_outside_system_is_packed_only_if_it_is_valid(tmp_path, team, edition
         dcasekit.submit(folder, **options)
         verdict = dcasekit.validate(tmp_path / "a.zip")
         assert verdict.valid and not verdict.demo and list(verdict.systems.values()) == [edition]
+
+
+def test_further_scenes_bring_no_test_audio_and_may_be_in_metres(root, tmp_path):
+    edition, other = EDITIONS["2024"], shutil.copytree(root / "STARSS23", tmp_path / "other")
+    (test,) = other.glob("foa_dev/dev-test-tau/*")
+    for name, samples in (("copy", soundfile.read(test, dtype="int16")[0]), ("new", noise(24_000, 4).T)):
+        soundfile.write(other / f"foa_dev/{name}.wav", samples, 24_000)
+        (other / f"metadata_dev/{name}.csv").write_text("1,2,0,30,10,1.5\n")
+    system = changed(systems(edition)["baseline"], {"extra.folder": other})
+    (added,) = (
+        clip
+        for clip in data.prepare(edition, system, data.index(edition, root / "STARSS23"))[1]
+        if clip.fold == "extra"
+    )
+    assert added.id == "extra/new.wav" and added.labels.distance.tolist() == [1.5]
+
+
+def test_what_is_not_wanted_or_not_finished_does_not_block_the_development_set(root, tmp_path):
+    edition = EDITIONS["2024"]
+    folder = shutil.copytree(
+        root / "STARSS23", tmp_path / "STARSS23", ignore=shutil.ignore_patterns("foa_eval")
+    )
+    edition.evaluation.work_folder(folder).mkdir()
+    assert (
+        data.fetch_development(
+            edition, tmp_path, changed(systems(edition)["baseline"], {"official_synthetic": False})
+        )
+        == folder
+    )
+    with pytest.raises(DcaseError, match=r"synthetic dataset 2024.*DCASE_OFFLINE"):
+        data.fetch_development(edition, tmp_path)

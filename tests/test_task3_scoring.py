@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
 
 import dcasekit
+from common.files import write_text
 from dcasekit import DcaseError
 from task3_seld.matching import cheapest
 
@@ -61,13 +62,17 @@ def test_the_task_page_form_has_centimetres(scored):
 @pytest.mark.parametrize(
     ("estimate", "options", "message"),
     [
-        (GUESS.replace("2.25", "225"), {}, "in m are expected, but these look like cm"),
-        (GUESS, {"reference": TRUTH.replace("250", "2.5")}, "in cm are expected, but these look like m"),
+        (GUESS.replace("2.25", "225"), {}, "be in m, but look like cm"),
+        (GUESS, {"reference": TRUTH.replace("250", "2.5")}, "be in cm, but look like m"),
         ("1,1,0,0.5,0.5,0.7\n", {"edition": "2023"}, "like x, y and z; is --edition right"),
         (GUESS, {"edition": "2022", "reference": "1,1,0,30,10\n"}, "look like degrees"),
         (GUESS, {"edition": "2022"}, "in 2022 a reference's rows are frame,class,source,azimuth,elevation;"),
         ("1,1,30,10\n", {}, "in 2024 an estimate's rows are"),
-        ("1,13,0,30,10,2\n", {}, r"class is no whole number from 0 to 12 \(2\):\n.*a.csv: 1,13"),
+        (
+            "1,13,0,30,10,2\n",
+            {},
+            r"class is no whole number from 0 to 12; is --edition right\? \(2\):\n.*a.csv: 1,13",
+        ),
         ("0.1,1,0,30,10,2\n", {}, "frame is no whole number"),
         ("1,1,0,10,130,2\n", {}, "elevation is past 90"),
         (GUESS + "1,1,0,nan,10,2\n", {}, "a.csv, line 23"),
@@ -78,6 +83,25 @@ def test_the_task_page_form_has_centimetres(scored):
 def test_a_likely_mistake_is_named(scored, estimate, options, message):
     with pytest.raises(DcaseError, match=message):
         scored(estimate, **options)
+
+
+def test_a_header_that_names_the_task_page_form_keeps_its_unit(scored):
+    assert scored("frame,class,azimuth,elevation,distance\n3,1,41,10,225\n")["rde"] == pytest.approx(0.1)
+
+
+def test_a_whole_development_set_serves_as_the_reference_of_its_test_split(tmp_path):
+    names = (
+        "dev-train-tau/fold3_room1_mix001.csv",
+        "dev-test-tau/fold4_room2_mix001.csv",
+        "dev-test-sony/fold4_room3_mix001.csv",
+    )
+    for name in names:
+        write_text(tmp_path / "metadata_dev" / name, TRUTH)
+    write_text(tmp_path / "out" / names[1], TRUTH)
+    with pytest.raises(DcaseError, match="no file for fold4_room3_mix001;"):
+        dcasekit.score("task3", tmp_path / "metadata_dev", tmp_path / "out")
+    write_text(tmp_path / "out" / names[2], TRUTH)
+    assert dcasekit.score("task3", tmp_path / "metadata_dev", tmp_path / "out")["files"] == 2
 
 
 def test_a_stated_unit_is_believed(scored):

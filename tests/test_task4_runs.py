@@ -2,8 +2,6 @@ import json
 import os
 import shutil
 import signal
-import subprocess
-import sys
 import zipfile
 from pathlib import Path
 
@@ -24,7 +22,7 @@ from task4_sed.embeddings import pooled
 from task4_sed.score_files import read_events
 from task4_sed.systems import systems
 from task4_sed.windows import Windows
-from tests.support import TINY_DETECTOR, as_words
+from tests.support import TINY_DETECTOR, as_words, killed
 from tests.test_run_folders import contents
 
 OWN_NETWORK = """
@@ -195,8 +193,7 @@ def test_a_killed_compiled_run_ends_as_the_unbroken_one(desed, tmp_path):
     ]
 
     def attempt(name, *kill):
-        killer = [sys.executable, Path(__file__).with_name("killed_command.py"), *(kill or ("never", "1"))]
-        return subprocess.run([*killer, *command, tmp_path / name], capture_output=True, text=True)
+        return killed([*command, tmp_path / name], *kill)
 
     assert attempt("broken", "checkpoint.npz", "3").returncode == -signal.SIGKILL
     assert "Resuming after epoch 2" in attempt("broken").stderr

@@ -1,5 +1,7 @@
 """A classifier's test results, for resampling."""
 
+from collections import Counter
+
 import numpy as np
 
 from common.classification.metrics import SMALLEST_PROBABILITY
@@ -7,7 +9,7 @@ from common.classification.results import stored_estimate
 from common.data.clips import UNKNOWN
 from common.files import read_json
 from common.runs.folder import Run
-from common.statistics.outcome import Figures, Outcome
+from common.statistics.outcome import FEWEST_GROUPS, Figures, Outcome
 
 
 def outcome(run: Run) -> Outcome:
@@ -36,16 +38,17 @@ def outcome(run: Run) -> Outcome:
         )
         recalls = hits / np.maximum(counts, 1)
 
+        present = counts.any(axis=2)
+
+        def over_folds(totals: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+            return (totals.sum(axis=2) / np.maximum(sizes.sum(axis=2), 1)).sum(axis=1) / present.sum(axis=1)
+
         def mean_recall(among: np.ndarray) -> np.ndarray:
-            return ((recalls * among).sum(axis=2) / np.maximum(((counts > 0) * among).sum(axis=2), 1)).mean(
-                axis=1
-            )
+            return over_folds(recalls * among, (counts > 0) * among)
 
         accuracy = {"accuracy": mean_recall(np.ones(len(labels)))}
         if not is_open:
-            return accuracy | {
-                "log_loss": (loss.sum(axis=2) / np.maximum(counts.sum(axis=2), 1)).mean(axis=1)
-            }
+            return accuracy | {"log_loss": over_folds(loss, counts)}
         return accuracy | (
             {"score": (mean_recall(labels != UNKNOWN) + mean_recall(labels == UNKNOWN)) / 2}
             if UNKNOWN in labels
@@ -57,12 +60,7 @@ def outcome(run: Run) -> Outcome:
         name: own.get("score", own["accuracy"])
         for name, own in metrics["folds" if word == "fold" else "classes"].items()
     }
-    return Outcome(
-        estimate.names,
-        figures,
-        parts,
-        word,
-        [clip.group for clip in clips],
-        [clip.fold for clip in clips],
-        correct,
-    )
+    # A fold of one speaker would always be drawn as itself, so such folds are drawn among each other.
+    sizes = Counter(fold for fold, _ in {(clip.fold, clip.group or clip.id) for clip in clips})
+    strata = [clip.fold for clip in clips] if min(sizes.values()) >= FEWEST_GROUPS else []
+    return Outcome(estimate.names, figures, parts, word, [clip.group for clip in clips], strata, correct)

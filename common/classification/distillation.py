@@ -20,6 +20,10 @@ def teacher_targets(run: Run, fold: Fold, clips: Sequence[Clip]) -> np.ndarray:
     teacher = open_finished(settings.folder, {run.task.name: run.task})
     if teacher.classes != run.classes or run.system.unknown_threshold:
         raise DcaseError(f"{teacher.folder}: a teacher needs this run's classes, and a closed set of them")
+    if not run.edition.allows_final and teacher.edition != run.edition:
+        raise DcaseError(
+            f"{run.edition.name} fixes the training clips, so its teacher must be of that edition too"
+        )
     tested = {clip.id for clip in teacher.stored_clips(name)} if name in teacher.folds else set()
     if name != FINAL and not tested >= {clip.id for clip in fold.test}:
         raise DcaseError(

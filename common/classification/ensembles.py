@@ -23,7 +23,9 @@ def combine(run: Run, like: Arrays, members: Sequence[Arrays]) -> Arrays:
     """Each kind of probabilities that the first has: Task 1 has one for each training subset."""
     keys = [key for key in like if key.startswith("probabilities")]
     if short := [key for key in keys for each in members if key not in each]:
-        raise DcaseError(f"not every member has {short[0]}")
+        raise DcaseError(
+            f"every member must be a run with the subset {short[0].removeprefix('probabilities_')}"
+        )
     return {key: _combined(run, np.array([each[key] for each in members], np.float64)) for key in keys}
 
 

@@ -11,6 +11,7 @@ from scipy.special import expit, softmax
 from common.classification.inputs import Windows
 from common.errors import DcaseError
 from common.files import read_arrays, read_json, write_arrays, write_json
+from common.networks import Shape
 from common.networks.backend import keras
 from common.networks.litert import CALIBRATION_WINDOWS, LiteNetwork, Recorder, convert
 from common.networks.macs import count_macs
@@ -19,8 +20,6 @@ from common.networks.weights import complexity, restore, snapshot
 from common.runs.folder import Run
 from common.training.augment import frames_with_sound
 from common.training.scaler import Scaler
-
-Shape = tuple[int, ...]
 
 LITE_FILE = "model.tflite"
 _CROPS_OVER_A_FRAME = 4
@@ -95,8 +94,7 @@ class Model:
         if length == frames:
             return self.network.predict_on_batch(scaled)
         # Crops wrap around the ends, as in training.
-        starts = np.arange(0, frames, max(1, length // _CROPS_OVER_A_FRAME))
-        crops = (starts[:, None] + np.arange(length)) % frames
+        crops = (crop_starts(frames, length)[:, None] + np.arange(length)) % frames
         scores = np.stack([self.network.predict_on_batch(scaled[:, :, crop]) for crop in crops], axis=1)
         middles = crops[:, length // 4 : length - length // 4]
         weights = frames_with_sound(images)[:, middles].sum(axis=2, keepdims=True)
@@ -104,6 +102,10 @@ class Model:
 
     def all_scores(self, batches: Iterable[np.ndarray]) -> np.ndarray:
         return np.concatenate([self.scores(images) for images in batches])
+
+
+def crop_starts(frames: int, length: int) -> np.ndarray:
+    return np.arange(0, frames, frames if length == frames else max(1, length // _CROPS_OVER_A_FRAME))
 
 
 def build_network(run: Run, shape: Shape) -> Any:

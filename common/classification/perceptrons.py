@@ -4,11 +4,10 @@ from typing import Any, ClassVar
 
 from pydantic import PositiveInt
 
+from common.networks import Shape
 from common.networks.autoencoder import ConvAutoencoder
 from common.settings import Settings
 from common.training.settings import Training
-
-Shape = tuple[int, ...]
 
 
 def until_loss_settles(**changes: Any) -> Training:

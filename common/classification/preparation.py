@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from common.audio.finding import expand
+from common.classification.heritage import heritage
 from common.classification.inputs import array_clips, require_channels
 from common.classification.system import Classifier
 from common.console import say, warn
@@ -49,7 +50,9 @@ def prepare(system: Classifier, clips: Sequence[Clip]) -> tuple[Classifier, list
     if not any(clip.fold or clip.split == TEST for clip in clips):
         clips = _with_test_split(clips)
     if teacher := system.distillation.folder:
-        system = changed(system, {"distillation.teacher": _teacher_digest(teacher)})
+        system = changed(
+            system, {"distillation": {"teacher": _teacher_digest(teacher), "heritage": heritage(teacher)}}
+        )
     if isinstance(system.features, Arrays):
         return system, clips
     seen = [clip.info for clip in clips if clip.split != TEST]
@@ -60,6 +63,7 @@ def prepare(system: Classifier, clips: Sequence[Clip]) -> tuple[Classifier, list
         usual = math.ceil(np.quantile([info.seconds for info in seen], 0.9) * 10 - 0.5) / 10
         system = changed(system, {"duration": min(max(usual, 0.5), _LONGEST_DEFAULT_WINDOW)})
     if folder := system.impulse_responses.folder:
+        system = changed(system, {"impulse_responses.folder": folder.resolve()})
         base = folder if folder.is_dir() else folder.parent
         clips += survey(
             [

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from common.classification.perceptrons import Autoencoder, Shape, joined
+from common.classification.perceptrons import Autoencoder, joined
 from common.classification.system import Classifier
 from common.files import read_arrays, write_arrays
+from common.networks import Shape
 from common.networks.backend import keras, layers, ops
 from common.networks.weights import restore, snapshot
 from common.training.blank import Blank

@@ -19,10 +19,11 @@ def _as_names(folds: Any) -> Any:
 
 
 class Distillation(Settings):
-    """`folder` is the teacher's run, and `weight` its share of the loss. A run fills in `teacher`."""
+    """`folder` is the teacher's run, and `weight` its share of the loss. A run fills in the next two."""
 
     folder: UserPath | None = None
     teacher: str | None = None
+    heritage: tuple[str, ...] = ()
     weight: float = Field(0.9, gt=0, le=1)
     temperature: PositiveFloat = 2
 

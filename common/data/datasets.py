@@ -35,6 +35,7 @@ class Dataset:
     """`layouts` are alternatives; a folder holds the dataset if every glob of one of them matches in it.
 
     Where the archives' names are not known, `record_url` is the Zenodo record that lists them.
+    Datasets that share a folder, and so a name, differ in their `part`.
     """
 
     name: str
@@ -44,9 +45,13 @@ class Dataset:
     citation: str
     folder_pattern: str = ""
     record_url: str = ""
+    part: str = ""
+
+    def work_folder(self, folder: Path) -> Path:
+        return folder / f"{UNFINISHED}-{self.part}".rstrip("-")
 
     def is_in(self, folder: Path) -> bool:
-        return not (folder / UNFINISHED).exists() and self.has_layout(folder)
+        return not self.work_folder(folder).exists() and self.has_layout(folder)
 
     def has_layout(self, folder: Path) -> bool:
         return any(all(any(folder.glob(pattern)) for pattern in layout) for layout in self.layouts)
@@ -79,7 +84,8 @@ def fetch_into(dataset: Dataset, root: Path) -> Path:
     folder = root / dataset.name
     if dataset.is_in(folder):
         return folder
-    if not folder.exists() and not any(_owned_copy(remote, (root,)) for remote in dataset.archives):
+    is_begun = dataset.work_folder(folder).exists()
+    if not is_begun and not any(_owned_copy(remote, (root, folder)) for remote in dataset.archives):
         require_online(f"{dataset.name}, which is not in {root},")
     with locked(root / f".{dataset.name}.lock"):
         if not dataset.is_in(folder):
@@ -89,7 +95,7 @@ def fetch_into(dataset: Dataset, root: Path) -> Path:
     return folder
 
 
-def fetch_development(edition: Edition, data: Path | None) -> Path:
+def fetch_development(edition: Edition, data: Path | None, system: object = None) -> Path:
     if edition.development:
         return fetch(edition.development, data)
     if data is None or not data.exists():
@@ -109,7 +115,7 @@ def fetch_evaluation(edition: Edition, data: Path | None) -> Path | None:
 
 
 def _assemble(dataset: Dataset, root: Path, folder: Path) -> None:
-    work = folder / UNFINISHED
+    work = dataset.work_folder(folder)
     sets = [
         parts for parts in _spanned_sets(dataset.archives) if not (work / f"{parts[-1].name}.done").exists()
     ]
@@ -142,7 +148,7 @@ def _install(parts: Sequence[Path], dataset: Dataset, folder: Path) -> None:
     if _ARCHIVE_NAME.search(parts[-1].name):
         top, started = (
             dataset.folder_pattern or dataset.name,
-            (folder / UNFINISHED / _STARTED).stat().st_mtime,
+            (dataset.work_folder(folder) / _STARTED).stat().st_mtime,
         )
         unpack(parts[-1], folder, top_folder=top, earlier_parts=parts[:-1], keep_before=started)
         return

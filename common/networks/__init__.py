@@ -1,1 +1,3 @@
 """Keras building blocks that tasks share."""
+
+Shape = tuple[int, ...]

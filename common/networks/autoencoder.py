@@ -4,9 +4,8 @@ from typing import Any, Literal
 
 from pydantic import Field, PositiveInt
 
+from common.networks import Shape
 from common.settings import Settings
-
-Shape = tuple[int, ...]
 
 
 class ConvAutoencoder(Settings):

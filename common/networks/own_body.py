@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from common.errors import DcaseError
+from common.networks import Shape
 from common.networks.backend import keras
 from common.runs.folder import Run
-
-Shape = tuple[int, ...]
 
 
 def own_body(run: Run, shapes: Sequence[Shape], output_shape: Shape) -> Any:

@@ -4,7 +4,6 @@ import base64
 import io
 import os
 import re
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ import numpy as np
 from common.console import warn
 from common.data.clips import Clip
 from common.errors import DcaseError
-from common.files import publish, read_json, write_text
+from common.files import publish, read_json, replace_listed, write_text
 from common.reports.content import Clips, Example, Figure, Section, Table
 from common.reports.markup import latex_table
 from common.runs.folder import Run
@@ -56,7 +55,7 @@ def write_report(runs: Sequence[tuple[Run, Clips]], page: Path) -> None:
     folder = page.with_suffix("")
     if folder.exists() and not (folder / _MARK).exists() and any(folder.iterdir()):
         raise DcaseError(f"{folder} would get the figures, but holds other files; choose another --out")
-    files: dict[str, bytes] = {_MARK: b""}
+    files: dict[str, bytes] = {}
     chapters: list[dict[str, Any]] = []
     if len(runs) > 1:
         chapters.append(
@@ -84,7 +83,7 @@ def write_report(runs: Sequence[tuple[Run, Clips]], page: Path) -> None:
                 "settings": overview.settings(run),
             }
         )
-    shutil.rmtree(folder, ignore_errors=True)
+    replace_listed(folder, list(files), _MARK)
     for name, content in files.items():
         with publish(folder / name, durable=False) as stream:
             stream.write(content)

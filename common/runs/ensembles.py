@@ -31,6 +31,7 @@ _SIZES = (
     "counted_parameters",
     "counted_bytes",
     "counted_macs",
+    "oversize",
 )
 
 
@@ -213,7 +214,11 @@ def _copy_models(source: Path, target: Path) -> None:
 
 def _model_record(runs: Sequence[Run], name: str, members: int) -> dict[str, Any]:
     records = [read_json(run.model_record(name)) for run in runs]
-    sizes = {key: sum(each.get(key) or 0 for each in records) for key in _SIZES if key in records[0]}
+    sizes = {
+        key: sum(each.get(key) or 0 for each in records)
+        for key in _SIZES
+        if any(key in each for each in records)
+    }
     return (
         {key: value for key, value in records[0].items() if key not in ("history", *_SIZES)}
         | sizes

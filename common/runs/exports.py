@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from common.errors import DcaseError, choose
-from common.files import is_litter, publish, read_json, write_json
+from common.files import is_litter, publish, read_json, replace_listed, write_json
 from common.networks.litert import BYTES, require_converter
 from common.runs.folder import Run
 from common.runs.pipeline import plan_again
@@ -28,10 +28,8 @@ def export_run(run: Run, precision: str, data: Path | None, out: Path | None) ->
     ):
         raise DcaseError(f"{out} is not empty and not an export; choose another --out")
     plan, trained = plan_again(run, data), read_json(run.metrics_path)
-    out.mkdir(parents=True, exist_ok=True)
-    (out / marker).touch()
-    for stale in (out / DESCRIPTION, *out.glob("*.tflite")):
-        stale.unlink(missing_ok=True)
+    replace_listed(out, [], marker)
+    (out / DESCRIPTION).unlink(missing_ok=True)
     description, metrics = run.task.job("export").export(plan, precision, out)
     keys = [key for key in run.task.headline if metrics.get(key) is not None]
     result = {
@@ -42,6 +40,7 @@ def export_run(run: Run, precision: str, data: Path | None, out: Path | None) ->
         **description,
         "metrics": metrics,
     }
+    replace_listed(out, [each["file"] for each in description["models"].values()], marker)
     write_json(out / DESCRIPTION, result)
     return result | {"folder": str(out)}
 

@@ -153,6 +153,8 @@ class Run:
         notes = ["demo corpus made in code: no measure of real performance"] if self.demo else []
         if getattr(self.system, "protocol", None) == "paper":
             notes.append("protocol=paper: the test clips chose the checkpoint")
+        if "protocol=paper" in getattr(getattr(self.system, "distillation", None), "heritage", ()):
+            notes.append("protocol=paper: the test clips chose the teacher's checkpoint")
         if chosen := getattr(self.system, "folds", ()):
             notes.append(f"only some folds: {', '.join(chosen)}")
         if hasattr(usual, "training") and self.system.training.epochs < usual.training.epochs:
@@ -203,12 +205,11 @@ def open_run(folder: Path, tasks: Mapping[str, Task]) -> Run:
 
 def runs_under(folder: Path) -> list[Path]:
     """The folder itself if it is a run or holds none; or else the runs one or two folders down."""
-    found = (
-        []
-        if (folder / RECORD).exists()
-        else [*folder.glob(f"[!.]*/{RECORD}")] or [*folder.glob(f"*/[!.]*/{RECORD}")]
-    )
-    return sorted(path.parent for path in found) or [folder]
+    if (folder / RECORD).exists():
+        return [folder]
+    return sorted(
+        path.parent for steps in ("[!.]*", "[!.]*/[!.]*") for path in folder.glob(f"{steps}/{RECORD}")
+    ) or [folder]
 
 
 def open_finished(folder: Path, tasks: Mapping[str, Task]) -> Run:

@@ -88,7 +88,7 @@ def plan_run(task: Task, request: Request) -> Plan:
         f"{request.out} already holds a run; point --data at its data, or fetch that again with `download`"
     )
     with refusing_downloads(reason) if is_known else nullcontext():
-        folder = job.fetch_development(edition, data)
+        folder = job.fetch_development(edition, data, asked)
     clips = job.index(edition, folder)
     evaluation_folder = job.fetch_evaluation(edition, data) if request.evaluate else None
     system, clips = job.prepare(edition, asked, clips)
@@ -131,7 +131,8 @@ def plan_again(run: Run, data: Path | None) -> Plan:
         data=None if run.demo else data or run.data,
         demo=run.demo,
         seed=run.seed,
-        settings=run.system.plain(),
+        # The clips do not depend on a teacher, which may be gone.
+        settings={key: value for key, value in run.system.plain().items() if key != "distillation"},
         evaluate=False,
         energy=False,
     )

@@ -34,7 +34,9 @@ def by_system(runs: Sequence[Run]) -> dict[str, list[Run]]:
     }
 
 
-def compare(systems: Mapping[str, Sequence[Run]], samples: int = SAMPLES) -> dict[str, Any]:
+def compare(
+    systems: Mapping[str, Sequence[Run]], samples: int = SAMPLES, *, seeds_are_blocks: bool = False
+) -> dict[str, Any]:
     """Intervals hold 95 % of the resamplings of the test groups, each of which all systems share."""
     if not 0 <= samples <= MAX_SAMPLES:
         raise DcaseError(f"--bootstrap must be from 0 to {MAX_SAMPLES:,}")
@@ -80,7 +82,7 @@ def compare(systems: Mapping[str, Sequence[Run]], samples: int = SAMPLES) -> dic
             )
             for a, b in pairs
         ],
-        **_friedman(systems, outcomes),
+        **_friedman(systems, outcomes, seeds_are_blocks),
         "notes": list(dict.fromkeys(note for run in runs for note in read_json(run.metrics_path)["notes"])),
     }
 
@@ -101,6 +103,10 @@ def describe(comparison: Mapping[str, Any]) -> str:
         ]
         tests = [f"  {mcnemar_text(pair)}"] if "mcnemar" in pair else []
         blocks.append("\n".join([f"{pair['second']} minus {pair['first']}", columns(rows), *tests]))
+    if comparison["groups"] < comparison["clips"] and any(
+        "mcnemar" in each for each in comparison["differences"]
+    ):
+        blocks.append("McNemar takes the clips of a group for independent; trust the intervals more.")
     if "friedman" in comparison:
         blocks.append("\n".join(friedman_lines(comparison)))
     method = "[ ]: 95 % of {samples:,} resamplings of {groups:,} groups ({clips:,} clips)".format_map(
@@ -204,15 +210,15 @@ def _mcnemars(first: Mapping[int, Outcome], second: Mapping[int, Outcome]) -> di
 
 
 def _friedman(
-    systems: Mapping[str, Sequence[Run]], outcomes: Mapping[str, Sequence[Outcome]]
+    systems: Mapping[str, Sequence[Run]], outcomes: Mapping[str, Sequence[Outcome]], seeds_are_blocks: bool
 ) -> dict[str, Any]:
-    """If all systems have the same seeds, each seed's parts are blocks; otherwise their means are."""
+    """On means over seeds. Seeds share their test clips, so a block for each overstates the evidence."""
     sample = next(iter(outcomes.values()))[0]
     tables = [
         np.array([list(outcomes[name][n].parts.values()) for n in np.argsort([run.seed for run in own])])
         for name, own in systems.items()
     ]
-    by_seed = (
+    by_seed = seeds_are_blocks and (
         len({tuple(sorted(run.seed for run in own)) for own in systems.values()}) == 1 and len(tables[0]) > 1
     )
     table = np.array([each.ravel() if by_seed else each.mean(axis=0) for each in tables])

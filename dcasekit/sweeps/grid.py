@@ -5,13 +5,22 @@ import math
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AliasChoices, ConfigDict, Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import (
+    AliasChoices,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    model_validator,
+)
 
 from common.data.clips import require_unique
 from common.data.yaml_files import read_yaml
 from common.errors import DcaseError, nearest
+from common.features.settings import LOCATION_KEYS
 from common.networks.own_file import OwnNetwork
 from common.runs.pipeline import Request
 from common.settings import Settings, flatten, validated
@@ -20,15 +29,34 @@ MAX_RUNS = 10_000
 
 
 class Slurm(Settings):
-    """`options` are further `sbatch` options. A job that reaches `minutes` is queued again, and resumes."""
+    """`options` are further `sbatch` options. A job that reaches `minutes` is queued again, and resumes.
+
+    At most `queue` jobs are submitted at a time, since clusters limit that.
+    """
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
 
     partition: str | None = None
+    account: str | None = None
+    qos: str | None = None
     minutes: PositiveInt = 240
     cpus: PositiveInt = 2
     gpus: NonNegativeInt = 0
     memory: str | None = None
-    setup: tuple[str, ...] = ()
+    queue: int = Field(100, ge=1, le=1000)
+    setup: Annotated[
+        tuple[str, ...], BeforeValidator(lambda lines: [lines] if isinstance(lines, str) else lines)
+    ] = ()
     options: dict[str, str | int | bool] = Field(default_factory=dict)
+
+    @classmethod
+    def of_words(cls, values: Mapping[str, Any]) -> "Slurm":
+        """With dotted keys, as on the command line."""
+        flat = dict(flatten(values))
+        options = {
+            key.removeprefix("options."): flat.pop(key) for key in list(flat) if key.startswith("options.")
+        }
+        return validated(cls, flat | {"options": options}, "--slurm")
 
 
 class Sweep(Settings):
@@ -105,8 +133,19 @@ def read_sweep(path: Path) -> Sweep:
             f"{path}: unknown key {unknown[0]!r}; did you mean {nearest(unknown[0], Sweep.model_fields)!r}?"
         )
     sweep = validated(Sweep, values | ({"slurm": {}} if values.get("slurm", 0) is None else {}), path)
+
+    def placed(key: str, value: Any) -> Any:
+        is_path = key.rpartition(".")[2] in LOCATION_KEYS and isinstance(value, str)
+        return str(base / Path(value).expanduser()) if is_path else value
+
+    def all_placed(settings: Mapping[str, Any] | None) -> dict[str, Any]:
+        return {key: placed(key, value) for key, value in flatten(settings or {})}
+
     return sweep.model_copy(
         update={
+            "settings": all_placed(sweep.settings),
+            "variants": {name: all_placed(own) for name, own in sweep.variants.items()},
+            "grid": {key: [placed(key, each) for each in own] for key, own in sweep.grid.items()},
             "data": sweep.data and base / sweep.data.expanduser(),
             "out": base / (sweep.out or Path("runs", path.stem)).expanduser(),
             "network": sweep.network and str(base / sweep.network),
@@ -119,6 +158,8 @@ def folder_name(configuration: str) -> str:
 
 
 def _word(key: str, value: Any) -> str:
+    if key.rpartition(".")[2] in LOCATION_KEYS and isinstance(value, str):
+        return Path(value).name
     if isinstance(value, str) or key == "edition":
         return str(value)
     text = ",".join(map(str, value)) if isinstance(value, list) else str(value).lower()

@@ -78,6 +78,9 @@ def chosen_sweep(
 
     if unknown := [wanted for wanted in only if not any(fits(name, wanted) for name in every)]:
         raise DcaseError(f"no configuration is {unknown[0]!r}; there are {some(every, 30)}")
+    varied = {"edition", "dataset", "system", *(key for own in every.values() for key in own)}
+    if fixed := [key for key, _ in flatten(settings) if key in varied]:
+        raise DcaseError(f"the experiment sets {fixed[0]} itself; pick among its configurations with --only")
     changes = (dict(flatten(paper.demo.settings)) if is_demo else {}) | dict(flatten(settings))
     variants = {
         name: own | changes
@@ -89,7 +92,7 @@ def chosen_sweep(
         "variants": variants,
         "grid": {},
         "seeds": list(range(count)),
-        "slurm": None if slurm is None else validated(Slurm, slurm, "--slurm"),
+        "slurm": None if slurm is None else Slurm.of_words(slurm),
     }
     folds = paper.sweep.folds if slurm is not None or places["jobs"] else "together"
     return validated(
@@ -217,7 +220,7 @@ def _tests(paper: Paper, systems: Mapping[str, list[Run]]) -> list[str]:
         [] if paper.test or len(systems) < 2 else ["The source reports no significance test; these are ours."]
     )
     for own in (own for own in groups.values() if len(own) > 1):
-        compared = comparison.compare(own)
+        compared = comparison.compare(own, seeds_are_blocks=paper.test == "Friedman")
         if paper.test != "McNemar" and "friedman" in compared:
             lines += comparison.friedman_lines(compared)
             continue

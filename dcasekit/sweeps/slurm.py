@@ -17,8 +17,6 @@ from dcasekit.sweeps.cells import ATTEMPTS, Cell
 from dcasekit.sweeps.grid import Slurm
 
 SECONDS_BETWEEN_LOOKS = 10.0
-# Slurm's default limit.
-_LARGEST_ARRAY = 1000
 _MOST_TIME_LIMITS = 100
 _JOB_FILE = "slurm-job"
 
@@ -66,20 +64,23 @@ def run_on_slurm(cells: Sequence[Cell], settings: Slurm, jobs: int | None, folde
         if (live := queued(left)) is not None:
             # A shared file system may show a job's last file late, so it takes two looks to call it lost.
             gone = {cell for cell in set(left) - set(live) if not (cell.is_done or cell.failure)}
-            lost, vanished = [cell for cell in left if cell in gone & vanished], gone - vanished
-            attempts.update(lost)
-            for cell in (cell for cell in lost if attempts[cell] > ATTEMPTS):
+            lost, vanished = [cell for cell in left if cell in gone & vanished], gone
+            for cell in (cell for cell in lost if attempts[cell] == ATTEMPTS):
                 cell.fail(
                     f"its job vanished {ATTEMPTS} times; see {folder}, and the memory and time asked for"
                 )
-            _submit([cell for cell in lost if not cell.failure], settings, jobs, folder)
+            room = max(0, min(settings.queue, jobs or settings.queue) - len(live))
+            if chosen := [cell for cell in lost if not cell.failure][:room]:
+                _submit(chosen, settings, folder)
+                attempts.update(chosen)
+                vanished -= set(chosen)
         for cell in [cell for cell in left if cell.is_done or cell.failure]:
             left.remove(cell)
             yield cell
         time.sleep(SECONDS_BETWEEN_LOOKS if left else 0)
 
 
-def _submit(cells: Sequence[Cell], settings: Slurm, jobs: int | None, folder: Path) -> None:
+def _submit(cells: Sequence[Cell], settings: Slurm, folder: Path) -> None:
     import submitit
 
     logging.getLogger("submitit").setLevel(logging.ERROR)
@@ -87,23 +88,25 @@ def _submit(cells: Sequence[Cell], settings: Slurm, jobs: int | None, folder: Pa
     executor.update_parameters(
         job_name="dcase",
         partition=settings.partition,
+        account=settings.account,
+        qos=settings.qos,
         time=settings.minutes,
         cpus_per_task=settings.cpus,
         gres=f"gpu:{settings.gpus}" if settings.gpus else None,
         mem=settings.memory,
         setup=list(settings.setup),
         signal_delay_s=min(90, 15 * settings.minutes),
-        array_parallelism=jobs or _LARGEST_ARRAY,
+        array_parallelism=settings.queue,
         additional_parameters=settings.options,
     )
-    for first in range(0, len(cells), _LARGEST_ARRAY):
-        own = cells[first : first + _LARGEST_ARRAY]
-        try:
-            submitted = executor.map_array(
-                Job(), [cell.command for cell in own], [str(cell.log) for cell in own]
-            )
-        except submitit.core.utils.FailedJobError as error:
-            raise DcaseError(f"Slurm refused the jobs: {error}") from None
-        for cell, job in zip(own, submitted, strict=True):
-            write_text(cell.home / _JOB_FILE, job.job_id)
-        say(f"Submitted {len(own):,} to Slurm as job {submitted[0].job_id.partition('_')[0]}")
+    try:
+        submitted = executor.map_array(
+            Job(), [cell.command for cell in cells], [str(cell.log) for cell in cells]
+        )
+    except submitit.core.utils.FailedJobError as error:
+        raise DcaseError(
+            f"Slurm refused the jobs; if they are too many, lower slurm.queue: {error}"
+        ) from None
+    for cell, job in zip(cells, submitted, strict=True):
+        write_text(cell.home / _JOB_FILE, job.job_id)
+    say(f"Submitted {len(cells):,} to Slurm as job {submitted[0].job_id.partition('_')[0]}")

@@ -15,6 +15,7 @@ test: Friedman
 compared_within: [esc10, urbansound8k, scalemax, standard]
 hours: {esc10: 1, urbansound8k: 40}
 notes:
+  - as in the paper, each fold of each repetition is a block of the test, which overstates its evidence
   - the paper repeats ESC-10 ten times and UrbanSound8K five times
 demo:
   only: [esc10 scalemax RB1, esc10 scalemax RB4, esc10 scalemax RB5]
