@@ -6,6 +6,7 @@ from benchmarks import (
     detectors,
     events,
     features,
+    full_size,
     localizers,
     machines,
     training,
@@ -22,6 +23,7 @@ PARTS = {
     "alarms": alarms.report,
     "localizers": localizers.report,
     "waveforms": waveforms.report,
+    "full_size": full_size.report,
     "machines": machines.report,
 }
 

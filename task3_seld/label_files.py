@@ -178,9 +178,7 @@ class Reader:
             votes = np.bincount(owners, 2 * _unlikely(distance, unit) - 1.0 * (distance > 0))
             odd = (votes > 0)[owners] & (not self.unit)
             if self.allows_metres and odd.any():
-                say(
-                    f"Reading the distances of {some(names[file] for file in np.unique(files[odd]))} as metres"
-                )
+                say(f"Distances are in metres in {some(names[file] for file in np.unique(files[odd]))}")
                 distance = np.where(odd, METRES[unit] * distance, distance)
             else:
                 guess, remedy = (
@@ -192,9 +190,7 @@ class Reader:
                     f"distances must be in {unit}, but look like {guess}; convert them{remedy}",
                 )
             if self.is_reference and (distance == 0).any():
-                warn(
-                    f"{names[files[distance == 0][0]]}: a distance of 0 makes the relative error meaningless"
-                )
+                warn(f"{names[files[distance == 0][0]]}: a distance of 0 makes RDE meaningless")
             others["distance"] = distance / METRES[unit]
         return Labels.of(column["frame"], column["class"], azimuth, **others)
 
