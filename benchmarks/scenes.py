@@ -41,7 +41,7 @@ def trained(
     return step_ends[-1] - step_ends[0], result.metrics
 
 
-def main(corpus: str, out: str, seconds: str = "300") -> None:
+def main(corpus: str, out: str, seconds: str = "180") -> None:
     trainer._loss_after_training, an_epoch = clocked, {}
     for name, (system, settings) in SYSTEMS.items():
         if system not in an_epoch:

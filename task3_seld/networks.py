@@ -13,18 +13,19 @@ from task3_seld.tracks import TRACKS, components
 
 # Most classes are silent most of the time.
 _ACTIVITY_AT_FIRST = -3.0
+_KEY_SIZE = 16
 
 
 def build(system: Localizer, edition: SeldEdition, shape: tuple[int, ...]) -> Any:
     images, settings = keras.Input(shape), system.network
     if isinstance(settings, Conformer):
-        x = _conformer(settings, images, system.time_pool)
+        x, by_band = _conformer(settings, images, system.time_pool)
     else:
-        x = _seldnet(settings, images, system.time_pool, edition)
+        x, by_band = _seldnet(settings, images, system.time_pool, edition), None
     if system.loss.kind == "two-heads":
         return keras.Model(images, _two_heads(x, edition))
     return keras.Model(
-        images, (_gated_tracks if isinstance(settings, Conformer) else _official_tracks)(x, edition)
+        images, _official_tracks(x, edition) if by_band is None else _gated_tracks(x, by_band, edition)
     )
 
 
@@ -55,7 +56,9 @@ def _seldnet(settings: SeldNet, x: Any, time_pool: int, edition: SeldEdition) ->
     return x
 
 
-def _conformer(settings: Conformer, x: Any, time_pool: int) -> Any:
+def _conformer(settings: Conformer, x: Any, time_pool: int) -> tuple[Any, Any]:
+    """A vector a frame, and an early image that still has its bands apart."""
+
     def convolved(x: Any, width: int, size: int = 3) -> Any:
         return NormalisedConv(width, size, settings.momentum)(x)
 
@@ -75,9 +78,11 @@ def _conformer(settings: Conformer, x: Any, time_pool: int) -> Any:
         settings.widths[0], (math.ceil(bands / 64) + 2, 1), (math.ceil(bands / 64), 1), "same", use_bias=False
     )(x)
     x = layers.ReLU()(layers.BatchNormalization(momentum=settings.momentum)(x))
+    stages = [x]
     for width in settings.widths[1:]:
         x = layers.AveragePooling2D((min(2, x.shape[1]), 1))(x)
         x = layers.ReLU()(convolved(layers.ReLU()(convolved(x, width)), width) + convolved(x, width, 1))
+        stages.append(x)
     x = layers.Dense(size)(_by_frame(x))
     for _ in range(settings.blocks):
         y = normalised(x := feed_forward(x))
@@ -89,7 +94,7 @@ def _conformer(settings: Conformer, x: Any, time_pool: int) -> Any:
             layers.Dense(size)(ops.silu(layers.BatchNormalization(momentum=settings.momentum)(y)))
         )
         x = normalised(feed_forward(x))
-    return x
+    return x, stages[:2][-1]
 
 
 def _dense(x: Any, *shape: int, **options: Any) -> Any:
@@ -110,18 +115,17 @@ def _official_tracks(x: Any, edition: SeldEdition) -> Any:
     return x if edition.has_distance else ops.tanh(x)
 
 
-def _gated_tracks(x: Any, edition: SeldEdition) -> Any:
-    """A class's activity times each track's direction. All classes share a part of the direction, so that
-    a rare one learns to point from the others."""
+def _gated_tracks(x: Any, by_band: Any, edition: SeldEdition) -> Any:
+    """A class's activity times each track's direction. Every band points somewhere, and a class follows the
+    bands that it attends to, which is what keeps overlapping sounds apart."""
     classes, axes, count = len(edition.classes), edition.axes, components(edition)
     start = keras.initializers.Constant(_ACTIVITY_AT_FIRST)
     activity = _dense(x, 1, 1, classes, activation="sigmoid", bias_initializer=start)
     small = keras.initializers.VarianceScaling(0.01)
-    places = (
-        _dense(x, 1, count, 1)
-        + _dense(x, 1, count, classes, kernel_initializer=small)
-        + _dense(x, TRACKS, count, classes, kernel_initializer=small)
-    )
+    keys, queries = layers.Dense(_KEY_SIZE)(by_band), _dense(x, _KEY_SIZE, classes)
+    shares = ops.softmax(ops.einsum("bftk,btkc->btfc", keys, queries) / _KEY_SIZE**0.5, axis=2)
+    pointed = ops.einsum("bfta,btfc->btac", layers.Dense(count)(by_band), shares)
+    places = pointed[:, :, None] + _dense(x, TRACKS, count, classes, kernel_initializer=small)
     directions = places[:, :, :, :axes]
     vectors = activity * directions * ops.rsqrt(ops.sum(ops.square(directions), axis=3, keepdims=True) + 1e-4)
     return (

@@ -17,7 +17,7 @@ from task3_seld.labels import Labels
 from task3_seld.metrics import merit, summary
 from task3_seld.tracks import decode, merge
 
-_THRESHOLDS = (0.5, 0.4, 0.6, 0.3, 0.7, 0.2)
+_THRESHOLDS = (0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8)
 
 
 def rules_of(run: Run) -> SeldEdition:

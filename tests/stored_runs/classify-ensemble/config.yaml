@@ -32,6 +32,7 @@ impulse_responses:
 distillation:
   folder: null
   teacher: null
+  heritage: []
   weight: 0.9
   temperature: 2.0
 training:
