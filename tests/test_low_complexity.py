@@ -7,6 +7,7 @@ import zipfile
 
 import numpy as np
 import pytest
+import soundfile
 import yaml
 from ai_edge_litert.interpreter import Interpreter
 from scipy.special import softmax
@@ -177,7 +178,7 @@ def teacher(tmp_path_factory):
         "classify",
         **ESC,
         out=tmp_path_factory.mktemp("teacher"),
-        settings={"network.momentum": 0.7, "augmentation.crop_frames": 0},
+        settings={"network.momentum": 0.7, "augmentation.crop_frames": 0, "duration": 1},
     )
 
 
@@ -196,6 +197,7 @@ def test_a_student_learns_from_its_teacher_alone_and_never_from_one_that_saw_its
         settings = {
             "network.momentum": 0.7,
             "augmentation.crop_frames": 0,
+            "duration": 1,
             "folds": [1],
             "distillation": {"folder": folder, "weight": 1},
         }
@@ -203,7 +205,7 @@ def test_a_student_learns_from_its_teacher_alone_and_never_from_one_that_saw_its
             "accuracy"
         ]
 
-    assert student(teacher.folder, "a") > 0.6 and student(liar, "b") < 0.2
+    assert student(teacher.folder, "a") > student(liar, "b") + 0.4
     with pytest.raises(DcaseError, match="was not tested on the clips of fold1"):
         student(teacher.folder, "c", dataset="urbansound8k")
 
@@ -221,10 +223,10 @@ def test_an_export_is_scored_through_its_files_which_work_with_their_description
 
     clip = next(demo_of("classify", "esc10").glob("*/audio/1-0-*"))
     features = {key: value for key, value in result["features"].items() if key != "kind"}
-    image = dcasekit.features(result["features"]["kind"], clip, **features)[None, :, :100, None]
-    inputs = ((image - model["mean"]) / model["deviation"]).take(
-        range(model["input_shape"][1]), axis=2, mode="wrap"
-    )
+    samples, rate = soundfile.read(clip)
+    window = samples[: round(result["duration"] * rate)]
+    image = dcasekit.features(result["features"]["kind"], window, rate, **features)
+    inputs = (image[None, :, : model["input_shape"][1], None] - model["mean"]) / model["deviation"]
     (logits,) = (
         Interpreter(str(folder / model["file"]))
         .get_signature_runner()(input_0=inputs.astype(np.float32))

@@ -49,14 +49,16 @@ def test_every_edition_ends_in_scores_that_recompute_and_a_valid_package(
     assert outcome.code == 0
     assert f"demo, not submittable: deLopezJr_NO_{EDITIONS[edition].subtask}_1 ({edition})" in outcome.out
     meta = yaml.safe_load(member(tmp_path / "a.zip", "meta.yaml"))
-    assert meta["system"]["complexity"]["total_parameters"] == run.metrics["parameters"]
-    ranked = run.metrics.get("score", run.metrics["accuracy"])
-    assert meta["results"]["development_dataset"]["overall"]["accuracy"] == pytest.approx(
-        100 * ranked, abs=0.01
+    counted, results = (
+        run.metrics["complexity"] if edition >= "2022" else run.metrics,
+        meta["results"]["development_dataset"],
     )
+    assert meta["system"]["complexity"]["total_parameters"] == counted["parameters"]
+    ranked = run.metrics.get("score", run.metrics["accuracy"])
+    assert results.get("split_100", results)["overall"]["accuracy"] == pytest.approx(100 * ranked, abs=0.01)
     assert "demo" in meta["results"]["notes"][0]
     layout = {} if edition > "2020" else {"csv_header": False, "fields": ["filename", "scene_label"]}
-    output = str(run.folder / "submission/output.csv")
+    output = str(run.folder / f"submission/output{'.split_5' * (edition == '2024')}.csv")
     official = dcase_util.containers.MetaDataContainer().load(output, delimiter="\t", **layout)
     assert [item.filename for item in official] == [f"audio/{number}.wav" for number in range(12)]
 

@@ -130,7 +130,7 @@ def test_both_baseline_scores_are_the_official_ones(machines, tmp_path):
             .T
         )
         vectors = np.stack([frames[first : first + 5].ravel() for first in range(len(frames) - 4)])
-        return (scorer._network.predict_on_batch(vectors) - vectors).reshape(-1, 8)
+        return (scorer.network.predict_on_batch(vectors) - vectors).reshape(-1, 8)
 
     test, stored = (
         next(clip for clip in clips if clip.split == "test"),

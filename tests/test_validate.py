@@ -50,7 +50,7 @@ def package(tmp_path, output=OUTPUT, meta=META, label=LABEL, top="top/", others=
         ({"meta": "a: [1"}, "not valid YAML"),
         ({"meta": META.replace(LABEL, "Other_DEMO_task1b_1")}, "but the folder is"),
         ({"meta": META.replace("corresponding: true", "corresponding: false")}, "exactly one author"),
-        ({"meta": META.replace("model_size: null", "model_size: 501")}, "past the limit of 500 KB"),
+        ({"meta": META.replace("model_size: null", "model_size: 501")}, "past the limit of 512,000"),
         ({"meta": META.replace("  source_code: null\n", "")}, "system.source_code is missing"),
         ({"meta": META.replace("accuracy: null", "accuracy: .nan", 1)}, "expected a number or null"),
         ({"top": "a/b/"}, "exactly one top folder"),

@@ -240,9 +240,9 @@ def claimed(run: Run, clips: "Sequence[Clip] | Run") -> Iterator[None]:
         if record.exists():
             require_same(run)
         remove_drafts(folder)
-        if run.data and _data_hint(folder) != str(run.data):
-            write_text(folder / _DATA_HINT, str(run.data))
         if not run.metrics_path.exists():
+            if run.data:
+                write_text(folder / _DATA_HINT, str(run.data))
             write_json(record, _record(run))
             write_text(folder / _CONFIG, yaml_text(run.system.plain()))
             table = (
