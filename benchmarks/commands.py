@@ -1,11 +1,9 @@
 """Whole commands, start-up and files included, against scripts that do the same; and their memory."""
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +15,13 @@ from common.data.tables import write_table
 from common.data.tau import SCENES
 
 DCASE, PEER = ("-m", "dcasekit"), ("-m", "benchmarks.peer_scripts")
+# A child's peak memory starts at its parent's, so a small process stands between.
+_WATCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+print(chr(0), time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 class Measured(NamedTuple):
@@ -29,13 +34,13 @@ def measure(*arguments: object, repeats: int = 3) -> Measured:
     """The fastest of several runs of Python with these arguments. Memory is read as Linux reports it."""
     runs = []
     for _ in range(repeats):
-        start = time.perf_counter()
         command = [sys.executable, "-W", "ignore", *map(str, arguments)]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-            output = process.stdout.read() if process.stdout else ""
-            _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0, f"{command} failed"
-        runs.append(Measured(time.perf_counter() - start, usage.ru_maxrss / 1024, output))
+        done = subprocess.run(
+            [sys.executable, "-c", _WATCHER, *command], stdout=subprocess.PIPE, text=True, check=True
+        )
+        output, _, figures = done.stdout.rpartition("\0")
+        seconds, kilobytes = map(float, figures.split())
+        runs.append(Measured(seconds, kilobytes / 1024, output))
     return min(runs)
 
 

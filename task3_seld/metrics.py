@@ -1,7 +1,7 @@
 """Task 3's official figures. The reference comes first; angles are degrees and distances metres."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,13 +13,13 @@ from common.errors import DcaseError, choose, raise_all, some
 from task3_seld.counting import EPSILON, Counters, count
 from task3_seld.editions import SeldEdition
 from task3_seld.label_files import Reader, files_by_stem, is_test, own_classes
-from task3_seld.labels import Labels
 from task3_seld.row_forms import METRES
 
 Figures = dict[str, np.ndarray]
 
 _TITLES = {"er": "ER", "f": "F", "le": "LE", "lr": "LR", "doae": "DOAE", "rde": "RDE"}
 _WORST_ANGLE = 180
+_FILES_AT_ONCE = 2000
 
 
 def score(
@@ -48,16 +48,13 @@ def score(
         classes=own_classes(reference) or edition.classes,
         angle="vectors" if cartesian else edition.angle,
     )
-    truth = Reader(edition, is_reference=True).read(list(wanted.values()))
-    return evaluate(
-        edition, truth, Reader(edition, unit=unit).read([given[stem] for stem in wanted]), list(wanted)
-    )
-
-
-def evaluate(
-    edition: SeldEdition, reference: Labels, estimate: Labels, names: Sequence[str]
-) -> dict[str, Any]:
-    return summary(edition, count(edition, reference, estimate, names))
+    stems, parts = list(wanted), []
+    for own in (stems[first : first + _FILES_AT_ONCE] for first in range(0, len(stems), _FILES_AT_ONCE)):
+        truth = Reader(edition, is_reference=True).read([wanted[stem] for stem in own])
+        parts.append(
+            count(edition, truth, Reader(edition, unit=unit).read([given[stem] for stem in own]), own)
+        )
+    return summary(edition, {key: np.concatenate([part[key] for part in parts]) for key in parts[0]})
 
 
 def summary(edition: SeldEdition, counters: Counters, *, intervals: bool = True) -> dict[str, Any]:

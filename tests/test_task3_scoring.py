@@ -143,3 +143,9 @@ def test_the_command_prints_json_without_loading_a_network_library(scored, tmp_p
     )
     assert json.loads(done.stdout) == wanted
     assert "keras" not in done.stderr and "numba" not in done.stderr
+
+
+def test_files_counted_in_several_goes_score_the_same(scored, monkeypatch):
+    together = scored(GUESS)
+    monkeypatch.setattr("task3_seld.metrics._FILES_AT_ONCE", 1)
+    assert scored(GUESS) == together
