@@ -29,7 +29,7 @@ def by_system(runs: Sequence[Run]) -> dict[str, list[Run]]:
     systems = [list(seeds.values()) for seeds in groups.values()]
     titles = [own[0].title for own in systems]
     return {
-        title if titles.count(title) == 1 else str(own[0].folder): own
+        title if titles.count(title) == 1 else _place(own, runs): own
         for title, own in zip(titles, systems, strict=True)
     }
 
@@ -173,6 +173,16 @@ def verdict(key: str, pair: Mapping[str, Any], figure: Mapping[str, Any]) -> str
     if low <= 0 <= high or (p or 0) >= LEVEL:
         return f"no clear difference{seeds}"
     return f"{pair['second' if (low > 0) != (key in LOWER_IS_BETTER) else 'first']} is better{seeds}"
+
+
+def _place(own: Sequence[Run], every: Sequence[Run]) -> str:
+    """The folder above, if it holds this system's seeds alone, as in a sweep."""
+    above = own[0].folder.parent
+    return str(
+        above
+        if len(own) > 1 and [run for run in every if run.folder.parent == above] == list(own)
+        else own[0].folder
+    )
 
 
 def _summary(values: np.ndarray) -> dict[str, Any]:
