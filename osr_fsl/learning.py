@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from common.classification.inputs import Windows
 from common.classification.model import Model, build_network
 from common.classification.stages import Examples, Stages
+from common.classification.windows import Windows
 from common.data.clips import Clip
 from common.networks.backend import start_afresh
 from common.runs.folder import Run
@@ -21,7 +21,7 @@ class Learning:
 
     def __init__(self, run: Run, clips: Sequence[Clip], classes: Sequence[str]) -> None:
         self._run, self._windows = run, Windows.of(run.system, clips)
-        self._rows, self._targets = self._windows.cached(), self._windows.targets(classes)
+        self._rows, self._targets = self._windows.rows(), self._windows.targets(classes)
         start_afresh(run.seed)
         own = build_network(replace(run, classes=tuple(classes)), self._rows.shape) if run.network else None
         self._stages = Stages(run.system, self._rows.shape, len(classes), own)

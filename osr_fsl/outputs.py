@@ -46,7 +46,10 @@ def predict_files(run: Run, inputs: Sequence[Path]) -> list[dict[str, Any]]:
         run.require_trained(run.folds[0])
         run = replace(run, classes=tuple(read_json(run.model_record(run.folds[0]))["classes"]))
     if not isinstance(run.system, Matcher):
-        return results.predict_files(run, inputs, [name])
+        from common.classification.training import predict
+
+        clips = results.heard_clips(run, inputs)
+        return results.predictions_of(run, clips, predict(run, [name], clips)["probabilities"])
     clips, (names, recogniser), predictions = probed_clips(inputs), recogniser_of(run.model_folder(name)), []
     for clip in clips:
         scores = recogniser.best(clip_salience(read_recording(clip.path)))

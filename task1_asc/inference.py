@@ -88,19 +88,18 @@ class DeviceModels:
 
     def inputs(self, paths: Sequence[str], devices: Sequence[str]) -> list[np.ndarray]:
         """Each file's windows, as its device's network takes them."""
-        from common.classification.inputs import Windows
+        from common.classification.windows import Windows
 
         scalers = {device: self.of_device(device).scaler for device in set(devices)}
         windows = (Windows.of(self.run.system, [clip]) for clip in self._clips(paths, devices))
         return [
-            scalers[device](np.concatenate(list(own.computed(32))))
-            for device, own in zip(devices, windows, strict=True)
+            scalers[device](own.rows()[range(len(own))]) for device, own in zip(devices, windows, strict=True)
         ]
 
     def logits(self, paths: Sequence[str], devices: Sequence[str]) -> np.ndarray:
         from task1_asc.training import predict
 
-        scores = predict(self.run, self.run.folds, self._clips(paths, devices), cache=False)["probabilities"]
+        scores = predict(self.run, self.run.folds, self._clips(paths, devices))["probabilities"]
         return np.log(np.maximum(scores, 1e-30)).astype(np.float32)
 
     def _clips(self, paths: Sequence[str], devices: Sequence[str]) -> list[Any]:

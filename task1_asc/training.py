@@ -11,10 +11,10 @@ from typing import cast
 import numpy as np
 
 from common.classification import training
-from common.classification.inputs import Windows
 from common.classification.model import Model, build_network, crop_starts
 from common.classification.perceptrons import Autoencoder
 from common.classification.stages import Examples, Stages
+from common.classification.windows import Windows
 from common.console import say
 from common.data import tau
 from common.data.clips import AIDS, Clip, Fold
@@ -77,22 +77,17 @@ def clips_of_part(part: str, clips: Sequence[Clip]) -> list[Clip]:
 
 
 def predict(
-    run: Run,
-    names: Sequence[str],
-    clips: Sequence[Clip],
-    *,
-    cache: bool = True,
-    load: Callable[[Run, str], Model] = Model.load,
+    run: Run, names: Sequence[str], clips: Sequence[Clip], *, load: Callable[[Run, str], Model] = Model.load
 ) -> dict[str, np.ndarray]:
     """With subsets, `probabilities` are the largest one's, and each has `probabilities_<part>`."""
     run.require_trained(names[0])
     parts = read_json(run.model_record(names[0])).get("parts")
 
     def scores(part: str, own: Sequence[Clip]) -> np.ndarray:
-        return training.predict(run, [f"{names[0]}/{part}"], own, cache=cache, load=load)["probabilities"]
+        return training.predict(run, [f"{names[0]}/{part}"], own, load=load)["probabilities"]
 
     if not parts:
-        return training.predict(run, names, clips, cache=cache, load=load)
+        return training.predict(run, names, clips, load=load)
     if parts[0] != GENERAL:
         by_subset = {f"probabilities_{part}": scores(part, clips) for part in parts}
         return {"probabilities": by_subset[f"probabilities_{parts[0]}"], **by_subset}
@@ -126,18 +121,18 @@ def _checked_sizes(run: Run, fold: Fold) -> dict[str, int]:
             return {"oversize": 1}
         raise
     # The limit is for a whole clip, however many passes that takes.
-    sizes["counted_macs"] *= len(windows.owners) * len(crop_starts(shape[1], network.input_shape[2]))
+    sizes["counted_macs"] *= len(windows) * len(crop_starts(shape[1], network.input_shape[2]))
     if not system.oversize:
         raise_all(f"too large for {run.edition.name} (as a teacher, set oversize=true)", limits.excess(sizes))
     return sizes | {"oversize": int(system.oversize)}
 
 
 def _fit_autoencoder(run: Run, fold: Fold) -> None:
-    rows = Windows.of(run.system, fold.train).cached()
+    rows = Windows.of(run.system, fold.train).rows()
     scaler, scratch = Scaler.fit(rows.batches(32), run.system.scaling), run.model_folder(fold.name) / "stages"
 
     def examples(windows: Windows) -> Examples:
-        own = windows.cached()
+        own = windows.rows()
         return Examples(lambda numbers: scaler(own[numbers]), windows.targets(run.classes))
 
     start_afresh(run.seed)

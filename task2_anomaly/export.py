@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from common.errors import DcaseError
-from common.files import read_arrays, write_arrays
+from common.files import write_arrays
 from common.networks.litert import CALIBRATION_WINDOWS, LiteNetwork, Recorder, convert
 from common.runs.exports import write_model
 from common.runs.pipeline import Plan
+from common.training import scaler
 from task2_anomaly.names import unit_of
 from task2_anomaly.results import Scored
 from task2_anomaly.settings import Embedding
@@ -48,7 +49,7 @@ def export(plan: Plan, precision: str, out: Path) -> tuple[dict[str, Any], dict[
                     windows.per_clip(scorer.score(scorer.describe(windows), memory)),
                     memory["threshold"],
                 )
-        scaling = read_arrays(place / "scaler.npz") if (place / "scaler.npz").exists() else {}
+        scaling = dataclasses.asdict(scaler.Scaler.load(place)) if (place / scaler.FILE).exists() else {}
         shapes = {"input_shapes": [each.shape[1:] for each in recorder.network.inputs]}
         models[name] = (
             write_model(out, name, content)

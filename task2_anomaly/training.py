@@ -43,7 +43,6 @@ def fit(run: Run, fold: Fold) -> None:
                 place,
             )
             write_json(place / _RECORD, facts)
-        (place / "checkpoint.npz").unlink(missing_ok=True)
         records.append(read_json(place / _RECORD))
         with progress("Remembering normal clips", len(own_units)) as advance:
             for unit in own_units:

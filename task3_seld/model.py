@@ -1,7 +1,7 @@
 """A localizer's network, scaler and threshold: building, storing, and applying them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,11 +9,11 @@ from scipy.special import expit
 
 from common.data.clips import Clip
 from common.errors import DcaseError
-from common.files import read_arrays, read_json, write_arrays, write_json
+from common.files import read_json, write_json
 from common.networks.backend import keras, layers
 from common.networks.macs import count_macs
 from common.networks.own_body import own_body
-from common.networks.weights import restore, snapshot
+from common.networks.weights import load_weights, save_weights
 from common.runs.folder import Run
 from common.training.scaler import Scaler
 from task3_seld import networks
@@ -35,12 +35,12 @@ class Model:
         run.require_trained(name)
         folder = run.model_folder(name)
         network = build_network(run, tuple(read_json(run.model_record(name))["input_shape"]))
-        restore(network.weights, read_arrays(folder / "weights.npz"), folder / "weights.npz")
-        return cls(run, network, Scaler(**read_arrays(folder / "scaler.npz")))
+        load_weights(network, folder)
+        return cls(run, network, Scaler.load(folder))
 
     def save(self, name: str, facts: dict[str, Any]) -> None:
-        write_arrays(self.run.model_folder(name) / "weights.npz", snapshot(self.network.weights))
-        write_arrays(self.run.model_folder(name) / "scaler.npz", asdict(self.scaler))
+        save_weights(self.network, self.run.model_folder(name))
+        self.scaler.save(self.run.model_folder(name))
         sizes = {
             "input_shape": self.network.input_shape[1:],
             "parameters": self.network.count_params(),
@@ -50,7 +50,7 @@ class Model:
 
     def tracks(self, clips: Sequence[Clip]) -> Iterator[np.ndarray]:
         """Each clip's, in half precision."""
-        batches = Windows.of(self.run.system, clips).batches(SCORING_BATCH)
+        batches = Windows.of(self.run.system, clips).rows().batches(SCORING_BATCH)
         windows = (window for images in batches for window in self._applied(images))
         for clip in clips:
             frames = label_frames(clip)

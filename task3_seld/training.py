@@ -1,20 +1,19 @@
 """Fitting a localizer, and giving clips their tracks."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from functools import partial
 from typing import cast
 
 import numpy as np
 
 from common.console import progress
-from common.data.clips import Clip, Fold
-from common.files import read_json
+from common.data.clips import VALIDATION, Clip, Fold
 from common.networks.backend import start_afresh
-from common.runs.folder import FINAL, Run
+from common.runs.folder import Run
 from common.training.augment import rearranged, recolour, spec_augment
+from common.training.folds import development_record, train_fold
 from common.training.scaler import Scaler
-from common.training.trainer import Batches, History, compile_for_training, shuffled_batches, train
+from common.training.trainer import Batches, compile_for_training, shuffled_batches
 from task3_seld.data import Recording
 from task3_seld.editions import SeldEdition
 from task3_seld.geometry import CHANNELS
@@ -31,7 +30,7 @@ _MOST_WINDOWS_FOR_THE_SCALER = 2000
 
 def fit(run: Run, fold: Fold) -> None:
     system, edition, windows = run.system, rules_of(run), Windows.of(run.system, fold.train)
-    rows = windows.cached()
+    rows = windows.rows()
     start_afresh(run.seed)
     network, sample = (
         build_network(run, rows.shape),
@@ -44,13 +43,8 @@ def fit(run: Run, fold: Fold) -> None:
     )
 
     def assemble(numbers: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        places = (windows.places[number] for number in numbers)
-        targets = np.stack(
-            [
-                encode(edition, cast(Recording, clip).labels, first, system.label_frames)
-                for clip, first in places
-            ]
-        )
+        labels = ((cast(Recording, windows.clip(n)).labels, windows.starts[n]) for n in numbers)
+        targets = np.stack([encode(edition, own, first, system.label_frames) for own, first in labels])
         images, targets = varied(system, edition, rows[numbers].astype(np.float32), targets, rng)
         images = model.scaler(images)
         if system.augmentation.masks:
@@ -63,29 +57,16 @@ def fit(run: Run, fold: Fold) -> None:
         return Scored.of_clips(edition, fold.validation, list(model.tracks(fold.validation)))
 
     compile_for_training(network, partial(loss, system.loss, edition.axes), system.training)
-    development = read_json(run.model_record(run.folds[0])) if fold.name == FINAL else None
-    checkpoint = run.model_folder(fold.name) / "checkpoint.npz"
-    history = train(
-        network,
-        Batches(lambda rng: shuffled_batches(len(rows), system.training, rng), assemble),
-        system.training,
-        checkpoint=checkpoint,
-        seed=run.seed,
-        validate=(lambda: validated().merit(system.threshold or 0.5)) if fold.validation else None,
-        rates=History(**development["history"]).kept_rates(system.training) if development else None,
-        title=fold.name,
-    )
+    batches = Batches(lambda rng: shuffled_batches(len(rows), system.training, rng), assemble)
+    validate = (lambda: validated().merit(system.threshold or 0.5)) if fold.validation else None
+    history, development = train_fold(run, fold, network, batches, validate), development_record(run, fold)
     if fold.validation:
-        run.write_scores("validation", fold.validation, (scored := validated()).arrays())
+        run.write_scores(VALIDATION, fold.validation, (scored := validated()).arrays())
     threshold = development["threshold"] if development else system.threshold or scored.best_threshold()
-    model.save(fold.name, {"threshold": threshold, "history": asdict(history)})
-    checkpoint.unlink(missing_ok=True)
+    model.save(fold.name, {"threshold": threshold, "history": history})
 
 
-def predict(
-    run: Run, names: Sequence[str], clips: Sequence[Clip], *, cache: bool = True
-) -> dict[str, np.ndarray]:
-    """Only clips with a digest are cached, whatever `cache` says."""
+def predict(run: Run, names: Sequence[str], clips: Sequence[Clip]) -> dict[str, np.ndarray]:
     (name,), tracks = names, []
     with progress("Predicting", len(clips)) as advance:
         for own in Model.load(run, name).tracks(clips):

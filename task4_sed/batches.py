@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from common.data.clips import Clip
-from common.features.cache import Rows
+from common.features.rows import Rows
 from common.training.augment import mixup, rearranged, recolour, spec_augment, stretched
 from task4_sed.editions import ALSO_COUNTS_AS, DESED_CLASSES, MAESTRO_OUTPUTS
 from task4_sed.label_tables import tags

@@ -1,19 +1,20 @@
 """A detector's network and scaler: building, storing, and scoring windows."""
 
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from common.console import progress
 from common.errors import DcaseError
-from common.files import read_arrays, read_json, write_arrays, write_json
+from common.features.rows import Rows
+from common.files import read_json, write_json
 from common.networks import Shape
 from common.networks.backend import keras, layers
 from common.networks.macs import count_macs
 from common.networks.own_body import own_body
-from common.networks.weights import restore, snapshot
+from common.networks.weights import load_weights, save_weights
 from common.runs.folder import Run
 from common.training.scaler import Scaler
 from task4_sed.clip_scores import ClipScores
@@ -63,13 +64,13 @@ class Model:
         run.require_trained(name)
         folder, shapes = run.model_folder(name), read_json(run.model_record(name))["input_shapes"]
         network = build_network(run, list(map(tuple, shapes)))
-        restore(network.weights, read_arrays(folder / "weights.npz"), folder / "weights.npz")
-        return cls(run, network, Scaler(**read_arrays(folder / "scaler.npz")))
+        load_weights(network, folder)
+        return cls(run, network, Scaler.load(folder))
 
     def save(self, name: str, facts: dict[str, Any]) -> None:
         folder, weights = self.run.model_folder(name), self.network.weights
-        write_arrays(folder / "weights.npz", snapshot(weights))
-        write_arrays(folder / "scaler.npz", asdict(self.scaler))
+        save_weights(self.network, folder)
+        self.scaler.save(folder)
         record = {
             "input_shapes": [each.shape[1:] for each in self.network.inputs],
             # As PyTorch counts, and so the challenge: without the statistics of batch normalisation.
@@ -84,7 +85,7 @@ class Model:
         lowest, highest = (extreme(images, axis=(1, 2, 3), keepdims=True) for extreme in (np.min, np.max))
         return (images - lowest) * (2 / (highest - lowest + 1e-8)) - 1
 
-    def scores(self, windows: Windows, batches: Iterable[list[np.ndarray]]) -> ClipScores:
+    def scores(self, windows: Windows, rows: Sequence[Rows]) -> ClipScores:
         """Where windows overlap, each counts most in its middle."""
         system, places = windows.system, zip(windows.owners, windows.starts, strict=True)
         bounds = np.r_[0, np.cumsum([step_count(system, clip) for clip in windows.clips])]
@@ -94,7 +95,7 @@ class Model:
             np.arange(1, system.steps + 1, dtype=np.float32),
         )
         with progress("Predicting", len(windows)) as advance:
-            for batch in batches:
+            for batch in zip(*(each.batches(SCORING_BATCH) for each in rows), strict=True):
                 images, *embeddings = (each.astype(np.float32) for each in batch)
                 outputs = self._scorer.predict_on_batch([self.scale(images), *embeddings])
                 for own_frames, own_gates, (owner, start) in zip(*outputs, places, strict=False):

@@ -1,19 +1,18 @@
 """What a detector hears: windows of one length, on each clip's grid of output frames (steps)."""
 
-import itertools
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from common.audio.reading import load
 from common.data.clips import Clip
-from common.features.cache import Rows, cached_rows
-from common.features.extract import EXTRACTOR_VERSION, extract
+from common.features.extract import extract
+from common.features.rows import Rows
 from common.features.settings import LOCATION_KEYS, Embedder
-from common.parallel import parallel_map
+from common.features.windows import ClipWindows
 from task4_sed.embeddings import StoredEmbeddings, pooled
 from task4_sed.parts import WEAK
 from task4_sed.settings import Detector, StoredBeats
@@ -36,28 +35,20 @@ def window_starts(system: Detector, clip: Clip, *, for_scoring: bool = False) ->
     return [window * spare // gaps for window in range(gaps + 1)]
 
 
-@dataclass(frozen=True)
-class Windows:
-    """For each window, the position of its clip and its first step. Its inputs are an image and, if the
-    system has them, embeddings (steps, values); both are kept in half precision."""
-
-    system: Detector
-    clips: Sequence[Clip]
-    owners: list[int]
-    starts: list[int]
+class Windows(ClipWindows[Detector]):
+    """Starts are steps. A window's inputs are an image and, if the system has them, embeddings
+    (steps, values); both are kept in half precision."""
 
     @classmethod
     def of(cls, system: Detector, clips: Sequence[Clip], *, for_scoring: bool = False) -> "Windows":
-        starts = [window_starts(system, clip, for_scoring=for_scoring) for clip in clips]
-        owners = [owner for owner, own in enumerate(starts) for _ in own]
-        return cls(system, clips, owners, list(itertools.chain(*starts)))
+        return cls.covering(system, clips, lambda clip: window_starts(system, clip, for_scoring=for_scoring))
 
-    def __len__(self) -> int:
-        return len(self.owners)
+    def key(self, window: int) -> str:
+        return f"{self.clip(window).digest}@{self.start_seconds(window):.4f}"
 
     def start_seconds(self, window: int) -> float:
         """From the start of the file."""
-        return self.clips[self.owners[window]].start + self.starts[window] * self.system.step_seconds
+        return self.clip(window).start + self.starts[window] * self.system.step_seconds
 
     @cached_property
     def cut_clips(self) -> list[Clip]:
@@ -70,33 +61,24 @@ class Windows:
             clips.append(replace(clip, events=tuple(clip.events[n] for n in inside)))
         return clips
 
-    def cached(self) -> list[Rows]:
+    def rows(self) -> list[Rows]:
         system, embeddings = self.system, self.system.embeddings
-        keys = [
-            f"{self.clips[owner].digest}@{self.start_seconds(window):.4f}"
-            for window, owner in enumerate(self.owners)
-        ]
-        recipe = {"version": EXTRACTOR_VERSION, "windows": "task4", "duration": system.duration}
-        rows = [cached_rows(recipe | {"features": system.features.plain()}, keys, self.image)]
-        if isinstance(embeddings, Embedder):
-            settings = embeddings.model_dump(mode="json", exclude=LOCATION_KEYS)
-            with StoredEmbeddings(
-                embeddings.folder if isinstance(embeddings, StoredBeats) else None
-            ) as stored:
+        recipe = {"windows": "task4", "duration": system.duration}
+        images = self.rows_of(recipe | {"features": system.features.plain()}, self.image)
+        if not isinstance(embeddings, Embedder):
+            return [images]
+        recipe |= {
+            "features": embeddings.model_dump(mode="json", exclude=LOCATION_KEYS),
+            "steps": system.steps,
+        }
+        folder = embeddings.folder if isinstance(embeddings, StoredBeats) and self.are_cached else None
+        with StoredEmbeddings(folder) as stored:
 
-                def embed(window: int) -> np.ndarray:
-                    tokens = None if self.starts[window] else stored.of(self.clips[self.owners[window]])
-                    return self.embeddings(window) if tokens is None else pooled(tokens, system.steps)
+            def embed(window: int) -> np.ndarray:
+                tokens = None if self.starts[window] else stored.of(self.clip(window))
+                return self.embeddings(window) if tokens is None else pooled(tokens, system.steps)
 
-                rows.append(cached_rows(recipe | {"features": settings, "steps": system.steps}, keys, embed))
-        return rows
-
-    def computed(self, batch_size: int) -> Iterator[list[np.ndarray]]:
-        """Batches straight from the files, for audio that is seen once."""
-        makers = [self.image, self.embeddings][: 1 + isinstance(self.system.embeddings, Embedder)]
-        inputs = parallel_map(lambda window: [make(window) for make in makers], range(len(self)))
-        while batch := list(itertools.islice(inputs, batch_size)):
-            yield [np.stack(each) for each in zip(*batch, strict=True)]
+            return [images, self.rows_of(recipe, embed)]
 
     def image(self, window: int) -> np.ndarray:
         image = extract(*self._signal(window), self.system.features)
@@ -107,7 +89,7 @@ class Windows:
         return pooled(extract(*self._signal(window), self.system.embeddings)[:, :, 0].T, self.system.steps)
 
     def _signal(self, window: int) -> tuple[np.ndarray, int]:
-        clip = self.clips[self.owners[window]]
+        clip = self.clip(window)
         length = round(self.system.duration * clip.info.rate)
         signal, rate = load(clip.path, round(self.start_seconds(window) * clip.info.rate), length)
         return np.pad(signal, ((0, 0), (0, length - signal.shape[1]))), rate

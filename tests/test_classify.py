@@ -10,7 +10,7 @@ import dcasekit
 from clip_classification import data, demo
 from clip_classification.editions import EDITIONS
 from clip_classification.systems import systems
-from common.classification.inputs import Windows
+from common.classification.windows import Windows
 from common.data.clips import Clip
 from common.data.survey import survey
 from common.data.tables import write_table
@@ -111,7 +111,7 @@ def test_windows_cover_long_clips_and_pad_short_ones(tmp_path):
     windows = Windows.of(system, clips)
     assert (windows.owners, windows.starts) == ([0, 1, 2, 2, 2], [0, 0, 0, 6000, 12_000])
     assert windows.per_clip(np.arange(5.0)[:, None]).tolist() == [[0], [1], [3]]
-    np.testing.assert_array_equal(windows.cached()[range(5)], next(windows.computed(5)))
+    np.testing.assert_array_equal(windows.rows()[range(5)], next(windows.computed(5)))
     looped = Windows.of(changed(system, {"padding": "repeat"}), clips).image(0)
     assert windows.image(0)[10, 50:].max() < -79 < -60 < looped[10, 50:].min()
 

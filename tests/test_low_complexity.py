@@ -14,7 +14,7 @@ from scipy.special import softmax
 
 import dcasekit
 from common.audio.synthetic import write_wav
-from common.classification.inputs import response_curves
+from common.classification.responses import response_curves
 from common.data import tau
 from common.data.clips import Clip
 from common.data.survey import survey

@@ -256,7 +256,7 @@ def test_stored_embeddings_are_found_by_part_and_name_without_beats(desed, tmp_p
             file["filenames"], file["frame_embeddings"] = ["1", "0"], array
     system = changed(systems(EDITIONS["2024"])["baseline"], {"embeddings.folder": tmp_path})
     system = system.model_copy(update={"embeddings": data.settled_embeddings(system.embeddings)})
-    rows = Windows.of(system, clips).cached()[1][[0, 1]]
+    rows = Windows.of(system, clips).rows()[1][[0, 1]]
     assert rows.nbytes == 2 * 156 * 768 * 2
     assert (rows == [pooled(array[1].T, 156) for array in arrays]).all()
     (tmp_path / "devtest.hdf5").write_text("cut short")

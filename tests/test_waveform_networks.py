@@ -9,7 +9,7 @@ import dcasekit
 from clip_classification.waveform_networks import M34Res
 from common.audio.reading import probe
 from common.audio.synthetic import write_wav
-from common.classification.inputs import Windows
+from common.classification.windows import Windows
 from common.data.clips import Clip
 from common.networks.backend import keras, layers, ops
 from common.runs.folder import open_run, preset

@@ -31,7 +31,7 @@ def teacher_targets(run: Run, fold: Fold, clips: Sequence[Clip]) -> np.ndarray:
         )
     if not run.has_scores(stored := f"teacher-{fold.name.replace('/', '-')}", clips):
         _require_audio_input(teacher)
-        scores = fresh_scores(teacher, teacher.best_models() if name == FINAL else [name], clips, cache=True)
+        scores = fresh_scores(teacher, teacher.best_models() if name == FINAL else [name], clips)
         if part.startswith("split") and f"probabilities_{part}" not in scores:
             raise DcaseError(f"{teacher.folder} has no model of {part}, and the rules allow no other teacher")
         run.write_scores(

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from common.classification.inputs import Windows
 from common.classification.metrics import Estimate, Reference, decide, evaluate
 from common.classification.model import Model
+from common.classification.windows import Windows
 from common.data.clips import AIDS
 from common.files import read_json
 from common.runs.exports import write_model

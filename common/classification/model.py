@@ -1,22 +1,22 @@
 """A classifier's network and scaler: building, storing, and scoring images."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.special import expit, softmax
 
-from common.classification.inputs import Windows
+from common.classification.windows import Windows
 from common.errors import DcaseError
-from common.files import read_arrays, read_json, write_arrays, write_json
+from common.files import read_json, write_json
 from common.networks import Shape
 from common.networks.backend import keras
 from common.networks.litert import CALIBRATION_WINDOWS, LiteNetwork, Recorder, convert
 from common.networks.macs import count_macs
 from common.networks.own_body import own_body
-from common.networks.weights import complexity, restore, snapshot
+from common.networks.weights import complexity, load_weights, save_weights
 from common.runs.folder import Run
 from common.training.augment import frames_with_sound
 from common.training.scaler import Scaler
@@ -39,7 +39,7 @@ class Model:
         """With the converted network where the run has one, unless that `as_trained` is asked for."""
         run.require_trained(name)
         folder, record = run.model_folder(name), read_json(run.model_record(name))
-        shape, scaler = tuple(record["input_shape"]), Scaler(**read_arrays(folder / "scaler.npz"))
+        shape, scaler = tuple(record["input_shape"]), Scaler.load(folder)
         if run.system.precision != "float32" and not as_trained:
             return cls(
                 LiteNetwork(
@@ -49,14 +49,14 @@ class Model:
                 shape,
             )
         network = build_network(run, shape)
-        restore(network.weights, read_arrays(folder / "weights.npz"), folder / "weights.npz")
+        load_weights(network, folder)
         return cls(network, scaler, shape)
 
     def save(
         self, run: Run, name: str, history: dict[str, list[float]], facts: Mapping[str, Any] | None = None
     ) -> None:
-        write_arrays(run.model_folder(name) / "weights.npz", snapshot(self.network.weights))
-        write_arrays(run.model_folder(name) / "scaler.npz", asdict(self.scaler))
+        save_weights(self.network, run.model_folder(name))
+        self.scaler.save(run.model_folder(name))
         sizes = {**complexity(self.network), "macs": count_macs(self.network), **(facts or {})}
         write_json(
             run.model_record(name),
@@ -73,7 +73,7 @@ class Model:
         """As LiteRT, up to the logits: probabilities in 8 bits would ruin the log loss."""
         recorder, network = Recorder(self.network), self.network
         if precision == "int8":
-            for window in range(0, len(windows.owners), len(windows.owners) // CALIBRATION_WINDOWS + 1):
+            for window in range(0, len(windows), len(windows) // CALIBRATION_WINDOWS + 1):
                 replace(self, network=recorder).scores(windows.image(window)[None])
         return convert(
             keras.Model(network.input, network.layers[-1].input) if self.ending else network,

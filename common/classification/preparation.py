@@ -10,9 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from common.audio.finding import expand
+from common.classification.arrays import array_clips
 from common.classification.heritage import heritage
-from common.classification.inputs import array_clips, require_channels
 from common.classification.system import Classifier
+from common.classification.windows import require_channels
 from common.console import say, warn
 from common.data.clips import AIDS, RESPONSE, TEST, TRAIN, UNKNOWN, UNUSED, VALIDATION, Clip, Fold
 from common.data.splits import set_aside

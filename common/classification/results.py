@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from common.audio.finding import expand
-from common.classification.inputs import check_embeddings, require_channels
+from common.classification.arrays import check_embeddings
 from common.classification.metrics import Estimate, decide, evaluate
 from common.classification.score_files import estimate_text, read_reference
+from common.classification.windows import require_channels
 from common.data.clips import Clip, Fold
 from common.data.survey import probed_clips
 from common.data.tables import table_text, write_table
@@ -54,19 +55,24 @@ def write_development(run: Run, folds: Sequence[Fold], label_column: str) -> dic
     return development_metrics([run])
 
 
-def predict_files(run: Run, inputs: Sequence[Path], models: Sequence[str] = ()) -> list[dict[str, Any]]:
+def predict_files(run: Run, inputs: Sequence[Path]) -> list[dict[str, Any]]:
     """A label and every class's probability for each file."""
+    clips = heard_clips(run, inputs)
+    return predictions_of(run, clips, fresh_scores(run, run.best_models(), clips)["probabilities"])
+
+
+def heard_clips(run: Run, inputs: Sequence[Path]) -> list[Clip]:
+    """The files in these files and folders, checked for the run's front end."""
     features = run.system.features
     if isinstance(features, Arrays):
         paths = expand(inputs, [".npy"])
         check_embeddings(paths)
-        clips = [Clip(str(path), path) for path in paths]
-    else:
-        clips = probed_clips(inputs)
-        require_channels(features, clips)
-    scores = fresh_scores(
-        run, models or run.best_models(), clips, "common.classification.training" if models else ""
-    )["probabilities"]
+        return [Clip(str(path), path) for path in paths]
+    require_channels(features, clips := probed_clips(inputs))
+    return clips
+
+
+def predictions_of(run: Run, clips: Sequence[Clip], scores: np.ndarray) -> list[dict[str, Any]]:
     labels = decide(scores, run.classes, run.system.unknown_threshold).tolist()
     return [
         {"filename": clip.id, "label": label, "probabilities": dict(zip(run.classes, row, strict=True))}

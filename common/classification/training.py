@@ -1,24 +1,25 @@
 """Fitting a classifier to a fold, and scoring clips with fitted ones."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from common.classification.distillation import distillation_loss, teacher_targets
-from common.classification.inputs import Windows, response_curves
 from common.classification.metrics import decide, ranking_score
 from common.classification.model import LITE_FILE, Model, build_network
+from common.classification.responses import response_curves
+from common.classification.windows import Windows
 from common.console import progress
 from common.data.clips import AIDS, NOISE, RESPONSE, Clip, Fold
-from common.files import publish, read_json
+from common.files import publish
 from common.networks.backend import start_afresh
 from common.networks.litert import require_converter
-from common.runs.folder import FINAL, Run
+from common.runs.folder import Run
 from common.training.augment import add_noise, mixstyle, mixup, recolour, spec_augment, warp
+from common.training.folds import train_fold
 from common.training.scaler import Scaler
-from common.training.trainer import Batches, History, compile_for_training, shuffled_batches, train
+from common.training.trainer import Batches, compile_for_training, shuffled_batches
 
 _SCORING_BATCH = 32
 
@@ -30,7 +31,7 @@ def fit(run: Run, fold: Fold, facts: Mapping[str, Any] | None = None, start: str
         require_converter(f"precision={system.precision}")
     windows = Windows.of(system, [clip for clip in fold.train if clip.split not in AIDS])
     noises, responses = ([clip for clip in fold.train if clip.split == split] for split in (NOISE, RESPONSE))
-    backgrounds = Windows.of(system, noises).cached() if noises else None
+    backgrounds = Windows.of(system, noises).rows() if noises else None
     curves = response_curves(system.features, responses) if responses else None
     targets, loss = (
         windows.targets(run.classes),
@@ -38,7 +39,7 @@ def fit(run: Run, fold: Fold, facts: Mapping[str, Any] | None = None, start: str
     )
     if system.distillation.folder:
         targets = np.hstack([targets, teacher_targets(run, fold, windows.clips)[windows.owners]])
-    rows = windows.cached()
+    rows = windows.rows()
     start_afresh(run.seed)
     if start:
         model = Model.load(run, start, as_trained=True)
@@ -72,39 +73,25 @@ def fit(run: Run, fold: Fold, facts: Mapping[str, Any] | None = None, start: str
         distillation_loss(system.distillation) if system.distillation.folder else loss,
         system.training,
     )
-    checkpoint = run.model_folder(fold.name) / "checkpoint.npz"
-    history = train(
-        model.network,
-        Batches(lambda rng: shuffled_batches(len(rows), system.training, rng), assemble),
-        system.training,
-        checkpoint=checkpoint,
-        seed=run.seed,
-        validate=_validator(run, model, fold.validation) if fold.validation else None,
-        rates=_development_rates(run) if fold.name == FINAL else None,
-        title=fold.name,
-    )
+    batches = Batches(lambda rng: shuffled_batches(len(rows), system.training, rng), assemble)
+    validate = _validator(run, model, fold.validation) if fold.validation else None
+    history = train_fold(run, fold, model.network, batches, validate)
     if system.precision != "float32":
         with publish(run.model_folder(fold.name) / LITE_FILE) as stream:
             stream.write(model.converted(system.precision, windows))
-    model.save(run, fold.name, asdict(history), facts)
-    checkpoint.unlink(missing_ok=True)
+    model.save(run, fold.name, history, facts)
 
 
 def predict(
-    run: Run,
-    names: Sequence[str],
-    clips: Sequence[Clip],
-    *,
-    cache: bool = True,
-    load: Callable[[Run, str], Model] = Model.load,
+    run: Run, names: Sequence[str], clips: Sequence[Clip], *, load: Callable[[Run, str], Model] = Model.load
 ) -> dict[str, np.ndarray]:
     """Under `probabilities`: the mean of the named models' scores, shape (clips, classes)."""
     run = run.with_model_at_hand("features")
     windows = Windows.of(run.system, clips)
-    batches = windows.cached().batches(_SCORING_BATCH) if cache else windows.computed(_SCORING_BATCH)
+    batches = windows.rows().batches(_SCORING_BATCH)
     models = [load(run, name) for name in names]
     scores = []
-    with progress("Predicting", len(windows.owners)) as advance:
+    with progress("Predicting", len(windows)) as advance:
         for images in batches:
             scores.append(np.mean([model.scores(images) for model in models], axis=0))
             advance(len(images))
@@ -113,15 +100,10 @@ def predict(
 
 def _validator(run: Run, model: Model, clips: Sequence[Clip]) -> Callable[[], float]:
     windows, threshold = Windows.of(run.system, clips), run.system.unknown_threshold
-    rows, truth = windows.cached(), np.array([clip.label for clip in clips])
+    rows, truth = windows.rows(), np.array([clip.label for clip in clips])
 
     def validate() -> float:
         scores = windows.per_clip(model.all_scores(rows.batches(_SCORING_BATCH)))
         return ranking_score(truth, decide(scores, run.classes, threshold), open_set=bool(threshold))
 
     return validate
-
-
-def _development_rates(run: Run) -> list[float]:
-    """The final model has no clips to validate on, so it repeats the schedule that validation chose."""
-    return History(**read_json(run.model_record(run.folds[0]))["history"]).kept_rates(run.system.training)

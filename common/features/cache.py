@@ -41,8 +41,8 @@ class _Place:
     checksum: int
 
 
-class Rows:
-    """A read-only array (rows, *shape) on disk. Index it with row numbers."""
+class StoredRows:
+    """`Rows` on disk."""
 
     def __init__(self, places: Sequence[_Place], shape: tuple[int, ...], dtype: np.dtype) -> None:
         self._places, self.shape, self._dtype = places, shape, dtype
@@ -71,7 +71,9 @@ class Rows:
             yield self[np.arange(start, min(start + size, len(self)))]
 
 
-def cached_rows(recipe: Mapping[str, Any], keys: Sequence[str], compute: Callable[[int], np.ndarray]) -> Rows:
+def cached_rows(
+    recipe: Mapping[str, Any], keys: Sequence[str], compute: Callable[[int], np.ndarray]
+) -> StoredRows:
     """One row a key, calling `compute(position in keys)` on every core for those not stored yet.
 
     `recipe` holds all that decides a row except what its key says.
@@ -86,7 +88,7 @@ def cached_rows(recipe: Mapping[str, Any], keys: Sequence[str], compute: Callabl
             remove_drafts(folder)
             _store(folder, missing, compute)
         places, layout = _stored(folder)
-    return Rows([places[key] for key in keys], layout.shape, layout.dtype)
+    return StoredRows([places[key] for key in keys], layout.shape, layout.dtype)
 
 
 def entries() -> list[tuple[Path, int, dict[str, Any]]]:

@@ -7,6 +7,9 @@ from typing import Any
 import numpy as np
 
 from common.errors import DcaseError
+from common.files import read_arrays, write_arrays
+
+_FILE = "weights.npz"
 
 
 def snapshot(variables: Sequence[Any], prefix: str = "") -> dict[str, np.ndarray]:
@@ -21,6 +24,14 @@ def restore(
         raise DcaseError(f"{source}: the stored weights do not fit this network")
     for variable, array in zip(variables, stored, strict=True):
         variable.assign(array)
+
+
+def save_weights(network: Any, folder: Path) -> None:
+    write_arrays(folder / _FILE, snapshot(network.weights))
+
+
+def load_weights(network: Any, folder: Path) -> None:
+    restore(network.weights, read_arrays(folder / _FILE), folder / _FILE)
 
 
 def complexity(model: Any) -> dict[str, int]:

@@ -1,6 +1,5 @@
 """Ensembles: runs made of other runs' stored scores. Each task's `ensembles` module says how they combine."""
 
-import importlib
 import math
 import os
 import shutil
@@ -91,14 +90,11 @@ def members_of(run: Run) -> list[Run]:
     ]
 
 
-def fresh_scores(
-    run: Run, models: Sequence[str], clips: Sequence[Clip], module: str = "", *, cache: bool = False
-) -> Arrays:
-    """What the `predict` of the task's `training` module, or of another, gives; also for an ensemble."""
+def fresh_scores(run: Run, models: Sequence[str], clips: Sequence[Clip]) -> Arrays:
+    """What the task's `training.predict` gives; also for an ensemble."""
     if not run.ensemble:
-        training = importlib.import_module(module) if module else run.task.job("training")
-        return training.predict(run, models, clips, cache=cache)
-    scores = [fresh_scores(member, models, clips, module, cache=cache) for member in members_of(run)]
+        return run.task.job("training").predict(run, models, clips)
+    scores = [fresh_scores(member, models, clips) for member in members_of(run)]
     return run.task.job("ensembles").combine(run, scores[0], scores)
 
 

@@ -36,6 +36,7 @@ from common.task import Edition, Task
 
 FORMAT = 1
 FINAL = "final"
+CHECKPOINT = "checkpoint.npz"
 RECORD, _CONFIG, CLIPS = "run.json", "config.yaml", "clips.tsv"
 # Apart from the record, since it holds a path of this machine and need not travel with the run.
 _DATA_HINT = ".data"

@@ -18,7 +18,7 @@ from common.networks.own_file import OwnNetwork
 from common.reports.page import refresh_report
 from common.runs.demo import demo_data
 from common.runs.energy import TEST, TRAINING, Meter, energy_meter, kilowatt_hours
-from common.runs.folder import FINAL, RECORD, Run, claimed, preset, require_run_or_empty
+from common.runs.folder import CHECKPOINT, FINAL, RECORD, Run, claimed, preset, require_run_or_empty
 from common.runs.synthesis import RECIPE_FILE
 from common.settings import Settings, changed, flatten
 from common.task import Task
@@ -197,6 +197,8 @@ def _complete(
                 say(f"Training {fold.name}{size} in {run.folder}")
             with meter(run.folder, FINAL if fold is final else TRAINING):
                 run.task.job("training").fit(run, fold)
+        for checkpoint in run.model_folder(fold.name).rglob(CHECKPOINT):
+            checkpoint.unlink()
 
     def predict(name: str, models: Sequence[str], clips: Sequence[Clip]) -> None:
         if not run.has_scores(name, clips):

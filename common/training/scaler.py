@@ -1,11 +1,15 @@
 """Standardising images with statistics of the training clips alone."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
+from common.files import read_arrays, write_arrays
+
+FILE = "scaler.npz"
 Scaling = Literal["band", "global", "none"]
 
 # Below this a band is constant, and dividing would only amplify rounding.
@@ -33,6 +37,13 @@ class Scaler:
         deviation = np.sqrt(np.maximum(squares / count - mean**2, 0))
         deviation[deviation < _SMALLEST_DEVIATION] = 1
         return cls(mean.astype(np.float32), deviation.astype(np.float32))
+
+    @classmethod
+    def load(cls, folder: Path) -> "Scaler":
+        return cls(**read_arrays(folder / FILE))
+
+    def save(self, folder: Path) -> None:
+        write_arrays(folder / FILE, asdict(self))
 
     def __call__(self, images: np.ndarray) -> np.ndarray:
         return (images - self.mean) / self.deviation

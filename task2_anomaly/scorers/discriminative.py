@@ -11,13 +11,12 @@ import scipy.fft
 from common.audio.reading import resample
 from common.features.settings import LogMel
 from common.features.stft import frame_count, spectra
-from common.files import read_arrays, write_arrays
 from common.networks.backend import start_afresh
 from common.networks.macs import count_macs
 from common.networks.own_body import own_body
-from common.networks.weights import restore, snapshot
+from common.networks.weights import load_weights, save_weights
 from common.parallel import parallel_map
-from common.runs.folder import Run
+from common.runs.folder import CHECKPOINT, Run
 from common.training.trainer import Batches, compile_for_training, in_batches, shuffled_batches, train
 from task2_anomaly.names import parse, unit_of
 from task2_anomaly.neighbours import Neighbours, unit_length
@@ -75,10 +74,10 @@ class Scorer:
             model,
             Batches(draw, assemble),
             settings,
-            checkpoint=folder / "checkpoint.npz",
+            checkpoint=folder / CHECKPOINT,
             seed=self._run.seed,
         )
-        write_arrays(folder / "weights.npz", snapshot(self.network.weights))
+        save_weights(self.network, folder)
         return {
             "parameters": self.network.count_params(),
             "macs": count_macs(self.network),
@@ -86,7 +85,7 @@ class Scorer:
         }
 
     def load(self, folder: Path) -> None:
-        restore(self.network.weights, read_arrays(folder / "weights.npz"), folder / "weights.npz")
+        load_weights(self.network, folder)
 
     def describe(self, windows: Windows) -> np.ndarray:
         """The embedding, then each bin's mean level and how far its peaks rise above that, in nepers."""

@@ -9,11 +9,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from common.features.extract import extract
-from common.files import read_arrays, write_arrays
 from common.networks.backend import keras, layers, ops, start_afresh
 from common.networks.macs import count_macs
-from common.networks.weights import restore, snapshot
-from common.runs.folder import Run
+from common.networks.weights import load_weights, save_weights
+from common.runs.folder import CHECKPOINT, Run
 from common.training.blank import Blank
 from common.training.settings import Training
 from common.training.trainer import (
@@ -95,19 +94,19 @@ class Scorer:
             model,
             epoch_batches(firsts.astype(np.int32), settings),
             settings,
-            checkpoint=folder / "checkpoint.npz",
+            checkpoint=folder / CHECKPOINT,
             seed=self._run.seed,
             validate=(lambda: -float(self.describe(held_out)[:, 0].mean()))
             if settings.needs_validation
             else None,
             title=folder.name,
         )
-        write_arrays(folder / "weights.npz", snapshot(self.network.weights))
+        save_weights(self.network, folder)
         macs = (count_macs(self.network) or 0) * len(firsts) // len(normal)
         return {"parameters": self.network.count_params(), "macs": macs, "history": asdict(history)}
 
     def load(self, folder: Path) -> None:
-        restore(self.network.weights, read_arrays(folder / "weights.npz"), folder / "weights.npz")
+        load_weights(self.network, folder)
 
     def describe(self, windows: Windows) -> np.ndarray:
         """The mean squared error. For Mahalanobis, then the residual frames' mean and mean products."""

@@ -10,11 +10,10 @@ import numpy as np
 from common.classification.perceptrons import joined
 from common.classification.stages import Examples, Reconstruction, Reusable
 from common.features.extract import extract
-from common.files import read_arrays, write_arrays
 from common.networks.backend import start_afresh
 from common.networks.macs import count_macs
-from common.networks.weights import restore, snapshot
-from common.runs.folder import Run
+from common.networks.weights import load_weights, save_weights
+from common.runs.folder import CHECKPOINT, Run
 from common.training.scaler import Scaler
 from common.training.trainer import in_batches
 from task2_anomaly.names import unit_of
@@ -49,10 +48,10 @@ class Scorer:
             self._encoder, self._decoder, len(machines), self._system.classification, exclusive=True
         )
         history = Reusable(model, None, self._system.training).fit(
-            examples(normal), examples(held_out), self._run.seed, folder / "checkpoint.npz"
+            examples(normal), examples(held_out), self._run.seed, folder / CHECKPOINT
         )
-        write_arrays(folder / "weights.npz", snapshot(self.network.weights))
-        write_arrays(folder / "scaler.npz", asdict(self._scaler))
+        save_weights(self.network, folder)
+        self._scaler.save(folder)
         return {
             "parameters": self.network.count_params(),
             "macs": count_macs(self.network),
@@ -60,8 +59,8 @@ class Scorer:
         }
 
     def load(self, folder: Path) -> None:
-        restore(self.network.weights, read_arrays(folder / "weights.npz"), folder / "weights.npz")
-        self._scaler = Scaler(**read_arrays(folder / "scaler.npz"))
+        load_weights(self.network, folder)
+        self._scaler = Scaler.load(folder)
 
     def describe(self, windows: Windows) -> np.ndarray:
         """The mean squared error."""
