@@ -1,13 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint torch bench wheel-check pins
+.PHONY: demo test lint torch jax bench wheel-check pins
 
 demo: .venv/installed
 	$(BIN)/dcase demo --out demo
 
 test: .venv/installed
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -18,6 +18,10 @@ lint: .venv/installed
 # Large, and needed only to read BEATs checkpoints and as a peer in the benchmarks.
 torch: .venv/installed
 	$(BIN)/python -c "import torch" 2>/dev/null || $(BIN)/pip install --quiet -c requirements.txt torch==2.13.0
+
+# For the tests of Keras on JAX.
+jax: .venv/installed
+	$(BIN)/pip install --quiet -c requirements.txt jax==0.10.2
 
 bench: torch
 	$(BIN)/python -m benchmarks $(ONLY)

@@ -1,6 +1,7 @@
 """Task 1's networks as one would write them in PyTorch."""
 
 from collections.abc import Callable
+from typing import Any
 
 import torch
 from torch import nn
@@ -52,7 +53,39 @@ def baseline(classes: int) -> nn.Module:
     )
 
 
+def normalised(inputs: int, filters: int, size: int = 1, stride: Any = 1, groups: int = 1) -> nn.Module:
+    return nn.Sequential(
+        nn.Conv2d(inputs, filters, size, stride, size // 2, groups=groups, bias=False),
+        nn.BatchNorm2d(filters),
+    )
+
+
+class MobileBlock(nn.Module):
+    def __init__(self, inputs: int, wide: int, filters: int, stride: tuple[int, int]) -> None:
+        super().__init__()
+        self.main = nn.Sequential(
+            *(normalised(inputs, wide), nn.ReLU(), normalised(wide, wide, 3, stride, wide), nn.ReLU()),
+            normalised(wide, filters),
+        )
+        shortcut = nn.Identity() if stride == (1, 1) else nn.AvgPool2d(3, stride, 1)
+        self.shortcut = shortcut if inputs == filters else None
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        return (self.main(x) + self.shortcut(x) if self.shortcut else self.main(x)).relu()
+
+
+def cp_mobile(classes: int) -> nn.Module:
+    blocks = [(32, 64, 32, (1, 1))] * 2 + [(32, 64, 32, (1, 2)), (32, 64, 56, (2, 1))]
+    blocks += [(56, 120, 56, (1, 1)), (56, 120, 104, (1, 1))]
+    return nn.Sequential(
+        *(normalised(1, 8, 3, 2), nn.ReLU(), normalised(8, 32, 3, 2), nn.ReLU()),
+        *(MobileBlock(*block) for block in blocks),
+        *(normalised(104, classes), nn.AdaptiveAvgPool2d(1), nn.Flatten()),
+    )
+
+
 NETWORKS = {
+    "cp-mobile": cp_mobile,
     "se-resnet": lambda classes: stacked(StandardPost, classes),
     "vgg": lambda classes: stacked(vgg_block, classes),
     "baseline": baseline,

@@ -9,7 +9,12 @@ import numpy as np
 from benchmarks.timing import Work, show, timed
 
 CLASSES = 10
-SHAPES = {"se-resnet": (32, 64, 500, 3), "vgg": (32, 64, 500, 3), "baseline": (16, 40, 500, 1)}
+SHAPES = {
+    "se-resnet": (32, 64, 500, 3),
+    "vgg": (32, 64, 500, 3),
+    "baseline": (16, 40, 500, 1),
+    "cp-mobile": (256, 256, 65, 1),
+}
 # glibc hands large blocks back to the kernel at once; PyTorch spends much of a step getting them again.
 KEEP_FREED_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(1 << 34)}
 
@@ -27,7 +32,10 @@ def ours(system: str) -> Work:
     from task1_asc.editions import EDITIONS
     from task1_asc.systems import systems
 
-    settings, (images, targets) = systems(EDITIONS["2019a"])[system], batch(system)
+    settings, (images, targets) = (
+        systems(EDITIONS["2023" if system == "cp-mobile" else "2019a"])[system],
+        batch(system),
+    )
     body = settings.network.build(images.shape[1:], CLASSES)
     model = keras.Model(body.input, keras.layers.Activation("softmax")(body.output))
     compile_for_training(model, "categorical_crossentropy", settings.training)

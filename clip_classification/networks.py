@@ -22,6 +22,7 @@ class Cnn(Settings):
 
     def build(self, shape: tuple[int, ...], classes: int) -> Any:
         from common.networks.backend import keras, layers, ops
+        from common.networks.batch_norm import BatchNorm
 
         def unit(
             x: Any, filters: int, size: Any, pool: Any = None, strides: int = 1, padding: str = "same"
@@ -29,7 +30,7 @@ class Cnn(Settings):
             x = layers.Conv2D(filters, size, strides, padding, use_bias=False)(x)
             # Pooling first leaves batch normalisation, the slow part on a CPU, far less to do.
             x = layers.MaxPooling2D(pool, padding="same")(x) if pool else x
-            return layers.ReLU()(layers.BatchNormalization(momentum=self.momentum)(x))
+            return layers.ReLU()(BatchNorm(self.momentum)(x))
 
         images = keras.Input(shape)
         change = images - ops.mean(images, axis=2, keepdims=True)

@@ -28,6 +28,7 @@ class M34Res(Settings):
 
     def build(self, shape: tuple[int, ...], classes: int) -> Any:
         from common.networks.backend import keras, layers, ops
+        from common.networks.batch_norm import BatchNorm
 
         penalty = keras.regularizers.L2(self.l2) if self.l2 else None
 
@@ -36,9 +37,7 @@ class M34Res(Settings):
                 if step == "conv":
                     x = layers.Conv2D(filters, (1, 3), padding="same", kernel_regularizer=penalty)(x)
                 else:
-                    x = (
-                        layers.ReLU() if step == "relu" else layers.BatchNormalization(momentum=self.momentum)
-                    )(x)
+                    x = (layers.ReLU() if step == "relu" else BatchNorm(self.momentum))(x)
             return x
 
         samples, (branch, ending) = keras.Input(shape), _BLOCKS[self.block]

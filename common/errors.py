@@ -1,7 +1,7 @@
 """Mistakes that the user can put right."""
 
 import difflib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 Value = TypeVar("Value")
@@ -25,6 +25,15 @@ def some(names: Iterable[str], shown: int = 5) -> str:
     names = list(names)
     rest = f" and {len(names) - shown:,} more" if len(names) > shown else ""
     return ", ".join(names[:shown]) + rest
+
+
+def mismatches(wanted: Collection[str], given: Collection[str], item: str) -> list[str]:
+    """How the clips that have an `item`, such as a row, differ from the reference's."""
+    missing, extra = (
+        sorted(set(these).difference(those)) for these, those in ((wanted, given), (given, wanted))
+    )
+    problems = [f"no {item} for {some(missing)}"] if missing else []
+    return problems + ([f"a {item} for clips that the reference lacks: {some(extra)}"] if extra else [])
 
 
 def nearest(name: str, valid: Iterable[str]) -> str:

@@ -124,6 +124,16 @@ def replace_listed(folder: Path, names: Sequence[str], listing: str) -> None:
     write_json(folder / listing, list(names))
 
 
+def require_ours_or_empty(folder: Path, mark: str, what: str) -> None:
+    """A folder is ours, and may be written over, if it has the file `mark`."""
+    if folder.exists() and not (folder / mark).exists() and not is_empty(folder):
+        raise DcaseError(f"{folder} is not empty and not {what}; choose another --out")
+
+
+def is_empty(folder: Path) -> bool:
+    return folder.is_dir() and all(is_litter(path.name) for path in folder.iterdir())
+
+
 def folder_size(folder: Path) -> int:
     return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
 

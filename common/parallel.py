@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
+from common.console import progress
 from common.errors import DcaseError
 
 Item = TypeVar("Item")
@@ -37,6 +38,15 @@ def parallel_map(work: Callable[[Item], Result], items: Sequence[Item]) -> Itera
     if len(items) < 2 or workers() == 1:
         return map(work, items)
     return run_ahead(work, items, 3 * cores())
+
+
+def map_with_progress(title: str, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    results = []
+    with progress(title, len(items)) as advance:
+        for result in parallel_map(work, items):
+            results.append(result)
+            advance()
+    return results
 
 
 def run_ahead(work: Callable[[Item], Result], items: Iterable[Item], depth: int) -> Iterator[Result]:

@@ -49,7 +49,8 @@ def run(
     trios: bool = False,
 ) -> Result:
     """Fetch, train, score and write outputs, resuming whatever `out` holds. The last three are `osr`'s."""
-    from common.runs.pipeline import Request, run_task
+    from common.runs.pipeline import carry_out
+    from common.runs.plans import Request, plan_run
 
     chosen, settings = choose("task", task, TASKS), dict(settings or {})
     given = {name: value for name, value in (("shots", shots), ("openness", openness)) if value is not None}
@@ -73,8 +74,8 @@ def run(
         evaluate=evaluate,
         energy=energy,
     )
-    finished, metrics = run_task(chosen, request)
-    return Result(finished.folder, metrics)
+    plan = plan_run(chosen, request)
+    return Result(plan.run.folder, carry_out(plan))
 
 
 def download(

@@ -9,7 +9,6 @@ from pydantic import Field, PositiveFloat
 
 from common.audio.rooms import Room, coloured_noise, convolved
 from common.audio.synthetic import write_wav
-from common.console import progress
 from common.data.clips import Clip
 from common.data.sources import (
     Ranges,
@@ -22,7 +21,7 @@ from common.data.sources import (
 )
 from common.data.tables import write_table
 from common.errors import DcaseError
-from common.parallel import parallel_map
+from common.parallel import map_with_progress
 from osr_fsl.editions import PATTERNS, UNWANTED
 
 # Gives a class's sound for the clip of this number.
@@ -97,9 +96,7 @@ def write_classes(root: Path, folders: Mapping[str, Mapping[str, Sound]], recipe
         samples = recorded(sound(number), recipe, np.random.default_rng([seed, position]))
         write_wav(path, samples[None], recipe.sample_rate)
 
-    with progress("Recording", len(jobs)) as advance:
-        for _ in parallel_map(write, range(len(jobs))):
-            advance()
+    map_with_progress("Recording", write, range(len(jobs)))
 
 
 def recorded(sound: np.ndarray, recipe: Recipe, rng: np.random.Generator) -> np.ndarray:

@@ -54,6 +54,7 @@ class _Stacked(Settings):
 
     def _stack(self, block: Callable[[Any, int], Any], shape: tuple[int, ...], classes: int) -> Any:
         from common.networks.backend import keras, layers
+        from common.networks.batch_norm import BatchNorm
 
         x = images = keras.Input(shape)
         for depth, pool in enumerate(zip(self.band_pools, self.time_pools, strict=True)):
@@ -61,11 +62,9 @@ class _Stacked(Settings):
         if self.head == "mean":
             x = layers.GlobalAveragePooling2D()(x)
         else:
-            x = layers.BatchNormalization(momentum=self.momentum)(layers.Dense(100)(layers.Flatten()(x)))
+            x = BatchNorm(self.momentum)(layers.Dense(100)(layers.Flatten()(x)))
             x = layers.Dropout(self.head_dropout)(layers.Activation("elu")(x))
-        return keras.Model(
-            images, layers.BatchNormalization(momentum=self.momentum)(layers.Dense(classes)(x))
-        )
+        return keras.Model(images, BatchNorm(self.momentum)(layers.Dense(classes)(x)))
 
 
 class Vgg(_Stacked):

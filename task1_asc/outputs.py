@@ -20,9 +20,8 @@ from common.submission.entry import DEMO_FILE, Entry
 from common.submission.validation import ABSENT, value_at
 from task1_asc.editions import EDITIONS, SceneEdition
 from task1_asc.inference import package_files
-from task1_asc.meta import meta_of_runs
+from task1_asc.meta import blank_meta, meta_of_runs
 from task1_asc.settings import SUBSETS
-from task1_asc.template import blank_meta
 
 __all__ = [
     "describe_predictions",

@@ -7,13 +7,11 @@ from itertools import islice
 from common.classification.score_files import SUM_TOLERANCE
 from common.data.tables import SEPARATORS, number
 from common.errors import DcaseError, some
-from common.files import decode
 from common.settings import flatten
-from common.submission.entry import DEMO_FILE
 from common.submission.validation import ABSENT, Rules, SystemFolder, Verdict, absent_keys, value_at
 from task1_asc.editions import EDITIONS, SceneEdition
+from task1_asc.meta import blank_meta
 from task1_asc.settings import SUBSETS
-from task1_asc.template import blank_meta
 
 RULES = Rules()
 _MOST_ROW_ERRORS = 1000
@@ -44,16 +42,14 @@ def check_system(system: SystemFolder, wanted: str | None, verdict: Verdict) -> 
         verdict.errors.append(f"{system.path}: in {edition.year} task1/ must lie at the zip's root")
     else:
         system.check_depth("task1", verdict)
-    expected = (*outputs, f"{system.label}.meta.yaml", DEMO_FILE)
-    if extra := [file for file in system.files if file not in expected and not file.lower().endswith(".pdf")]:
-        verdict.warnings.append(f"{system.path}: unexpected files: {some(extra)}")
+    system.check_no_other_files(outputs, verdict)
     if system.meta is not None:
         verdict.errors += [
             f"{system.meta_name}: {problem}" for problem in _meta_problems(edition, system.meta)
         ]
     for name in (f"{system.path}/{output}" for output in outputs):
         with verdict.noting():
-            _check_output(edition, name, system.package.read(name), system.demo_clips, verdict)
+            _check_output(edition, name, system.text(name, verdict), system.demo_clips, verdict)
     return edition.name
 
 
@@ -115,11 +111,9 @@ def _meta_problems(edition: SceneEdition, meta: object) -> Iterator[str]:
 
 
 def _check_output(
-    edition: SceneEdition, name: str, content: bytes, demo_clips: list[str] | None, verdict: Verdict
+    edition: SceneEdition, name: str, content: str, demo_clips: list[str] | None, verdict: Verdict
 ) -> None:
-    if content.startswith(b"\xef\xbb\xbf"):
-        verdict.errors.append(f"{name}: starts with a byte-order mark, which the organisers' reader keeps")
-    lines = decode(content, name).replace("\r\n", "\n").removesuffix("\n").split("\n")
+    lines = content.replace("\r\n", "\n").removesuffix("\n").split("\n")
     separator = next((mark for mark in SEPARATORS if mark in lines[0]), "\t")
     if separator != "\t":
         verdict.errors.append(

@@ -10,7 +10,7 @@ from common.errors import DcaseError
 from common.files import write_arrays
 from common.networks.litert import CALIBRATION_WINDOWS, LiteNetwork, Recorder, convert
 from common.runs.exports import write_model
-from common.runs.pipeline import Plan
+from common.runs.plans import Plan
 from common.training import scaler
 from task2_anomaly.names import unit_of
 from task2_anomaly.results import Scored

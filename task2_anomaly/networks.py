@@ -5,6 +5,7 @@ from typing import Any
 
 from common.networks import Shape
 from common.networks.backend import keras, layers, ops
+from common.networks.batch_norm import BatchNorm
 from common.networks.squeeze_excitation import residual_block
 from task2_anomaly.settings import TwoBranches
 
@@ -13,7 +14,7 @@ def two_branches(settings: TwoBranches, spectrogram_shape: Shape, spectrum_shape
     """From a spectrogram (bins, frames, 1) and the whole clip's spectrum (bins, 1) to one embedding."""
 
     def normalised(x: Any) -> Any:
-        return layers.BatchNormalization(momentum=settings.momentum)(x)
+        return BatchNorm(settings.momentum)(x)
 
     spectrogram, spectrum = keras.Input(spectrogram_shape), keras.Input(spectrum_shape)
     # Steady sound is the other branch's business.

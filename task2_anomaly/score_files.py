@@ -1,7 +1,7 @@
 """Reading labels and any system's score files, and joining them by name."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from common.data.clips import TEST, require_unique
 from common.data.tables import Table, read_table
-from common.errors import DcaseError, nearest, raise_all, some
+from common.errors import DcaseError, mismatches, nearest, raise_all
 from common.files import is_litter
 from task2_anomaly.layouts import machine_clips
 from task2_anomaly.names import (
@@ -96,13 +96,6 @@ def output_files(folder: Path, kind: str = SCORES) -> dict[Unit, Path]:
     return paths
 
 
-def mismatches(wanted: Collection[str], given: Collection[str]) -> list[str]:
-    missing, extra = sorted(set(wanted) - set(given)), sorted(set(given) - set(wanted))
-    return [f"no row for {some(missing)}"] * bool(missing) + [
-        f"rows for unknown clips: {some(extra)}"
-    ] * bool(extra)
-
-
 def _column(path: Path, *, is_binary: bool) -> dict[str, float]:
     table = read_table(path, ["filename"], headerless=[("filename", "value")])
     if len(table.header) != 2:
@@ -119,7 +112,7 @@ def _column(path: Path, *, is_binary: bool) -> dict[str, float]:
 
 def _joined(path: Path, names: list[str], *, is_binary: bool) -> np.ndarray:
     values = _column(path, is_binary=is_binary)
-    if problems := mismatches(names, values):
+    if problems := mismatches(names, values, "row"):
         raise DcaseError(f"{path}: {'; '.join(problems)}")
     return np.array([values[name] for name in names])
 

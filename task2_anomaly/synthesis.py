@@ -12,12 +12,11 @@ from pydantic import Field, PositiveInt
 from common.audio.reading import resample
 from common.audio.rooms import coloured_noise
 from common.audio.synthetic import write_wav
-from common.console import progress
 from common.data.clips import TRAIN, Clip
-from common.data.sources import Ranges, below_full_scale, read_source
+from common.data.sources import Ranges, below_full_scale, looped, read_source
 from common.data.survey import survey
 from common.errors import DcaseError
-from common.parallel import parallel_map
+from common.parallel import map_with_progress
 from task2_anomaly.editions import DEVELOPMENT
 from task2_anomaly.layouts import machine_clips
 from task2_anomaly.names import ANOMALY, NORMAL, SOURCE, TARGET, unit_of
@@ -95,9 +94,7 @@ def write_machine(folder: Path, training: Take, testing: Take, recipe: Recipe, s
         name = f"section_00_{domain}_{split}_{label}_{number:04}_noAttribute.wav"
         write_wav(folder / split / name, below_full_scale(samples)[None], recipe.sample_rate)
 
-    with progress(folder.name, len(jobs)) as advance:
-        for _ in parallel_map(write, range(len(jobs))):
-            advance()
+    map_with_progress(folder.name, write, range(len(jobs)))
 
 
 def _recorded(
@@ -106,7 +103,7 @@ def _recorded(
     rate, length = recipe.sample_rate, round(recipe.duration * recipe.sample_rate)
     if colour is not None:
         samples = resample(samples, round(rate * recipe.target_speed), rate)
-    samples = np.pad(samples, (0, max(0, length - len(samples))), "symmetric")[:length]
+    samples = looped(samples, 0, length)
     if is_faulty:
         samples = samples + _fault(samples, rate, rng) * 10 ** (rng.uniform(*recipe.fault_level) / 20)
     if colour is None:

@@ -1,6 +1,5 @@
 """Checking one Task 2 system: every row of its files, and its meta.yaml. The organisers have no validator."""
 
-import codecs
 import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
@@ -8,15 +7,12 @@ from itertools import islice
 from typing import Any
 
 from common.data.tables import number
-from common.errors import DcaseError, choose, some
-from common.files import decode
-from common.submission.entry import DEMO_FILE
+from common.errors import DcaseError, choose, mismatches, some
 from common.submission.team import MAX_ABBREVIATION
 from common.submission.validation import ABSENT, Rules, SystemFolder, Verdict, absent_keys, value_at
 from task2_anomaly.editions import EDITIONS, MachineEdition
 from task2_anomaly.meta import result_keys
 from task2_anomaly.names import DECISIONS, SCORES, Unit, parse_output, unit_of
-from task2_anomaly.score_files import mismatches
 
 # Entries with longer abbreviations have been accepted.
 RULES = Rules(
@@ -42,12 +38,9 @@ def check_system(system: SystemFolder, wanted: str | None, verdict: Verdict) -> 
     expected = {unit.file_name(kind): (kind, names) for unit, names in lists.items() for kind in kinds}
     for file, (kind, names) in expected.items():
         with verdict.noting():
-            verdict.errors += islice(
-                _row_problems(system, f"{system.path}/{file}", kind, names), _MOST_ERRORS
-            )
-    known = {*expected, f"{system.label}.meta.yaml", DEMO_FILE}
-    if extra := [file for file in system.files if file not in known and not file.lower().endswith(".pdf")]:
-        verdict.warnings.append(f"{system.path}: unexpected files: {some(extra)}")
+            content = system.text(name := f"{system.path}/{file}", verdict)
+            verdict.errors += islice(_row_problems(name, content, kind, names), _MOST_ERRORS)
+    system.check_no_other_files(expected, verdict)
     return edition.name
 
 
@@ -102,10 +95,8 @@ def _check_meta(edition: MachineEdition, system: SystemFolder, verdict: Verdict)
         )
 
 
-def _row_problems(system: SystemFolder, name: str, kind: str, lists: list[list[str]]) -> Iterator[str]:
-    if (content := system.package.read(name)).startswith(codecs.BOM_UTF8):
-        yield f"{name}: starts with a byte-order mark, which the evaluator takes for part of a name"
-    lines, seen = decode(content, name).rstrip("\r\n").splitlines(), dict[str, int]()
+def _row_problems(name: str, content: str, kind: str, lists: list[list[str]]) -> Iterator[str]:
+    lines, seen = content.rstrip("\r\n").splitlines(), dict[str, int]()
     if lines and not lines[0].partition(",")[0].endswith(".wav"):
         raise DcaseError(
             f"{name}, line 1: expected `<clip>.wav,<number>`, and no header; found {lines[0]!r:.60}"
@@ -117,4 +108,4 @@ def _row_problems(system: SystemFolder, name: str, kind: str, lists: list[list[s
             wanted = "a finite number" if kind == SCORES else "0 or 1"
             yield f"{name}, line {line}: {text!r:.60} is not {wanted}"
     closest = max(lists, key=lambda names: len(seen.keys() & set(names)))
-    yield from (f"{name}: {problem}" for problem in mismatches(closest, seen))
+    yield from (f"{name}: {problem}" for problem in mismatches(closest, seen, "row"))

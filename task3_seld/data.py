@@ -45,9 +45,7 @@ class Recording(Clip):
 def fetch_development(edition: SeldEdition, data: Path | None, system: Localizer | None = None) -> Path:
     """With the official synthetic scenes, unless `data` is the dataset's own folder."""
     assert edition.development
-    if data and edition.development.work_folder(data).exists():
-        data = data.resolve().parent
-    elif data and (data / "metadata_dev").is_dir():
+    if data and (data / "metadata_dev").is_dir() and not edition.development.work_folder(data).exists():
         if not (data / f"{edition.format}_dev").is_dir():
             raise DcaseError(
                 f"{data} has no {edition.format}_dev; is --edition right? To fetch it, name the folder above"

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from common.console import columns, say
-from common.errors import DcaseError, choose, raise_all, some
+from common.errors import DcaseError, choose, mismatches, raise_all
 from task3_seld.counting import EPSILON, Counters, count
 from task3_seld.editions import SeldEdition
 from task3_seld.label_files import Reader, files_by_stem, is_test, own_classes
@@ -42,7 +42,8 @@ def score(
     ):
         say(f"Scoring the {len(tested):,} test recordings of the {len(wanted):,} in {reference}")
         wanted = tested
-    _require_same_files(wanted, given, reference, estimate)
+    hint = " (a recording without events needs an empty file)" * bool(wanted.keys() - given.keys())
+    raise_all(f"{estimate} does not match {reference}{hint}", mismatches(wanted, given, "file"))
     edition = replace(
         edition,
         classes=own_classes(reference) or edition.classes,
@@ -120,19 +121,6 @@ def describe(metrics: Mapping[str, Any]) -> str:
         rows.append(row("evaluation set", metrics["evaluation"]))
     unscored = f"; {metrics['unscored_rows']:,} rows lie past the frames that the official scorer counts"
     return f"{columns(rows)}\n{metrics['files']:,} files{unscored * bool(metrics['unscored_rows'])}"
-
-
-def _require_same_files(
-    wanted: Mapping[str, Path], given: Mapping[str, Path], reference: Path, estimate: Path
-) -> None:
-    missing, extra = (
-        [stem for stem in wanted if stem not in given],
-        [stem for stem in given if stem not in wanted],
-    )
-    hint = "; a recording without events needs an empty file"
-    problems = [f"no file for {some(missing)}{hint}"] if missing else []
-    problems += [f"files that the reference lacks: {some(extra)}"] if extra else []
-    raise_all(f"{estimate} does not match {reference}", problems)
 
 
 def _averages(edition: SeldEdition, sums: Counters, by_class: Figures) -> tuple[Figures, Figures]:

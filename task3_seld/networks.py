@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from common.networks.backend import keras, layers, ops
+from common.networks.batch_norm import BatchNorm
 from common.networks.normalised_conv import NormalisedConv
 from common.networks.recurrent import BiGru
 from common.networks.squeeze_excitation import residual_block
@@ -77,7 +78,7 @@ def _conformer(settings: Conformer, x: Any, time_pool: int) -> tuple[Any, Any]:
     x = layers.Conv2D(
         settings.widths[0], (math.ceil(bands / 64) + 2, 1), (math.ceil(bands / 64), 1), "same", use_bias=False
     )(x)
-    x = layers.ReLU()(layers.BatchNormalization(momentum=settings.momentum)(x))
+    x = layers.ReLU()(BatchNorm(settings.momentum)(x))
     stages = [x]
     for width in settings.widths[1:]:
         x = layers.AveragePooling2D((min(2, x.shape[1]), 1))(x)
@@ -90,9 +91,7 @@ def _conformer(settings: Conformer, x: Any, time_pool: int) -> tuple[Any, Any]:
         y = layers.DepthwiseConv1D(settings.kernel_size, padding="same")(
             ops.glu(layers.Dense(2 * size)(normalised(x)))
         )
-        x = x + dropped(
-            layers.Dense(size)(ops.silu(layers.BatchNormalization(momentum=settings.momentum)(y)))
-        )
+        x = x + dropped(layers.Dense(size)(ops.silu(BatchNorm(settings.momentum)(y))))
         x = normalised(feed_forward(x))
     return x, stages[:2][-1]
 

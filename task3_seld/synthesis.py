@@ -7,12 +7,18 @@ from pathlib import Path
 import numpy as np
 
 from common.audio.synthetic import write_wav
-from common.console import progress
 from common.data.clips import TEST, TRAIN, VALIDATION, Clip
-from common.data.sources import labelled_sources, read_sound, read_source, split_sources, unlabelled_sources
-from common.data.tables import write_table
+from common.data.sources import (
+    labelled_sources,
+    looped,
+    read_sound,
+    read_source,
+    split_sources,
+    unlabelled_sources,
+    write_sources,
+)
 from common.files import publish, write_text
-from common.parallel import parallel_map
+from common.parallel import map_with_progress
 from task3_seld.arrays import RATE
 from task3_seld.editions import CLASSES_FILE
 from task3_seld.geometry import STEREO
@@ -61,10 +67,7 @@ def write_corpus(
             REFERENCE_FORMS[2025 if recipe.format == STEREO else 2024][0],
         )
     write_text(out / "metadata_dev" / CLASSES_FILE, "".join(f"{name}\n" for name in classes))
-    used = [
-        (c.id, c.label, split) for splits in (sounds, beds) for split, clips in splits.items() for c in clips
-    ]
-    write_table(out / "sources.tsv", [("filename", "event_label", "split"), *used])
+    write_sources(out, sounds, beds)
     return counts
 
 
@@ -84,9 +87,7 @@ def write_scenes(
             with publish(metadata / f"{name}.csv", durable=False) as stream:
                 stream.write(rows_text(labels, form, labels.file).encode())
 
-    with progress("Mixing scenes", len(seeds)) as advance:
-        for _ in parallel_map(write, list(seeds)):
-            advance()
+    map_with_progress("Mixing scenes", write, list(seeds))
 
 
 def _draw_noise(beds: Sequence[Clip], length: int, rng: np.random.Generator) -> np.ndarray:
@@ -94,4 +95,4 @@ def _draw_noise(beds: Sequence[Clip], length: int, rng: np.random.Generator) -> 
     bed = beds[int(rng.integers(len(beds)))]
     samples = read_source(bed, RATE, length / RATE, rng.uniform(0, max(0, bed.seconds - length / RATE)))
     first = int(rng.integers(2 * len(samples)))
-    return np.pad(samples, (0, max(0, first + length - len(samples))), "symmetric")[first:][:length]
+    return looped(samples, first, length)

@@ -1,6 +1,5 @@
 """Checking one Task 3 system: every row of its files, and its meta.yaml. The organisers have no validator."""
 
-import codecs
 import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
@@ -8,7 +7,6 @@ from typing import Any
 from common.data.tables import number
 from common.errors import DcaseError, choose, some
 from common.files import decode
-from common.submission.entry import DEMO_FILE
 from common.submission.validation import ABSENT, Rules, SystemFolder, Verdict, absent_keys, value_at
 from task3_seld.editions import EDITIONS, SeldEdition
 from task3_seld.label_files import Reader
@@ -44,9 +42,7 @@ def check_system(system: SystemFolder, wanted: str | None, verdict: Verdict) -> 
             f"{system.path}: check that {edition.year} has {len(names)} evaluation recordings"
         )
     _check_rows(edition, system, [f"{system.path}/{file}" for file in files], verdict)
-    known = {*files, f"{system.label}.meta.yaml", DEMO_FILE}
-    if extra := [file for file in system.files if file not in known and not file.lower().endswith(".pdf")]:
-        verdict.warnings.append(f"{system.path}: unexpected files: {some(extra)}")
+    system.check_no_other_files(files, verdict)
     return str(edition.year)
 
 
@@ -87,13 +83,11 @@ def _check_rows(edition: SeldEdition, system: SystemFolder, names: Sequence[str]
     def text_of(file: int) -> str:
         """What the official reader would trip over is noted, and the file is passed over."""
         name = names[file]
-        content = system.package.read(name)
-        lines = decode(content, name).splitlines()
-        if content.startswith(codecs.BOM_UTF8) and not header:
-            problems.append(
-                f"{name}: starts with a byte-order mark, which the scorer takes for part of a number"
-            )
-        elif header and lines[:1] != [header]:
+        # A reader that skips the header skips a byte-order mark with it.
+        lines = (
+            decode(system.package.read(name), name) if header else system.text(name, verdict)
+        ).splitlines()
+        if header and lines[:1] != [header]:
             problems.append(f"{name}, line 1: expected the header {header}")
         elif (
             wrong := next(

@@ -3,6 +3,7 @@
 from typing import Any
 
 from common.networks.backend import keras, layers, ops
+from common.networks.batch_norm import BatchNorm
 
 
 class DynamicConv(layers.Layer):
@@ -27,7 +28,7 @@ class DynamicConv(layers.Layer):
             [
                 keras.Input((bands, channels)),
                 layers.Conv1D(max(channels // 4, 4), 3, padding="same", use_bias=False),
-                layers.BatchNormalization(momentum=self.momentum),
+                BatchNorm(self.momentum),
                 layers.ReLU(),
                 layers.Dense(self.count),
             ]

@@ -4,6 +4,7 @@ from typing import Any
 
 from common.networks import Shape
 from common.networks.backend import keras, layers, ops
+from common.networks.batch_norm import BatchNorm
 from common.networks.dropout import ImageDropout
 from common.networks.normalised_conv import NormalisedConv
 from common.networks.recurrent import BiGru
@@ -68,7 +69,7 @@ def _encoded(settings: Crnn, images: Any) -> Any:
     for block, filters in enumerate(settings.channels):
         if settings.dynamic and block:
             images = DynamicConv(filters, settings.kernels, settings.temperature, settings.momentum)(images)
-            images = layers.BatchNormalization(momentum=settings.momentum)(images)
+            images = BatchNorm(settings.momentum)(images)
         else:
             images = NormalisedConv(filters, 3, settings.momentum)(images)
         if settings.activation == "glu":

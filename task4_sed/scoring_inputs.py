@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from common.console import say, warn
-from common.errors import DcaseError, misspelt, raise_all, some
+from common.errors import DcaseError, mismatches, misspelt, raise_all, some
 from task4_sed.editions import MAESTRO_EVALUATED, MAESTRO_UNEVALUATED
 from task4_sed.score_files import (
     EventList,
@@ -95,14 +95,7 @@ def _in_order(durations: dict[str, float] | None, clips: Sequence[str]) -> np.nd
 
 
 def _require_same(wanted: Collection[str], given: Collection[str], folder: Path) -> None:
-    missing, extra = sorted(set(wanted) - set(given)), sorted(set(given) - set(wanted))
-    problems = [f"no scores for {some(missing)}"] if missing else []
-    problems += (
-        [f"scores for clips that neither the reference nor the durations list: {some(extra)}"]
-        if extra
-        else []
-    )
-    raise_all(f"{folder} does not match the reference", problems)
+    raise_all(f"{folder} does not match the reference and durations", mismatches(wanted, given, "score file"))
 
 
 def _require_operating_points(paths: Sequence[Path], truth: EventList, folder: Path) -> None:
@@ -164,7 +157,7 @@ def _with_windows(
     folder: Path,
 ) -> Inputs:
     if missing := [name for name in truth.clips if is_window(name) and name not in frames]:
-        raise DcaseError(f"{folder}: no scores for {some(missing)}")
+        raise DcaseError(f"{folder}: no score file for {some(missing)}")
     windows = defaultdict(list)
     for name, rows in frames.items():
         recording, start = place_in_recording(name)

@@ -1,6 +1,7 @@
 """Labelled soundscapes in DESED's layout, from isolated events and backgrounds."""
 
 import functools
+import itertools
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,7 +12,6 @@ import numpy as np
 from pydantic import Field, NonNegativeInt
 
 from common.audio.synthetic import write_wav
-from common.console import progress
 from common.data.clips import TRAIN, Clip, Event
 from common.data.sources import (
     Ranges,
@@ -19,15 +19,17 @@ from common.data.sources import (
     below_full_scale,
     faded,
     labelled_sources,
+    looped,
     read_sound,
     read_source,
     sounding_spans,
     split_sources,
     unlabelled_sources,
+    write_sources,
 )
 from common.data.tables import write_table
 from common.errors import DcaseError
-from common.parallel import parallel_map
+from common.parallel import map_with_progress
 from task4_sed.output_files import EVENT_HEADER, table_rows
 from task4_sed.parts import (
     DEV_TEST,
@@ -102,10 +104,7 @@ def write_corpus(
             by_label[source.label].append(source)
         bank = Bank(by_label, beds[part.split], read)
         write_part(out, part, [f"{part.name}_{n}.wav" for n in range(count)], bank, recipe, [seed, number])
-    used = [
-        (c.id, c.label, split) for splits in (sounds, beds) for split, clips in splits.items() for c in clips
-    ]
-    write_table(out / "sources.tsv", [("filename", "event_label", "split"), *used])
+    write_sources(out, sounds, beds)
     return {part.name: count for part, count in counts.items()}
 
 
@@ -119,11 +118,7 @@ def write_part(
 
     if not names:
         return
-    rows: list[tuple[Any, ...]] = []
-    with progress(f"Mixing {part.name}", len(names)) as advance:
-        for own_rows in parallel_map(write, range(len(names))):
-            rows += own_rows
-            advance()
+    rows = itertools.chain(*map_with_progress(f"Mixing {part.name}", write, range(len(names))))
     header = {WEAK: ("filename", "event_labels"), UNLABELED: ("filename",)}.get(part.pool, EVENT_HEADER)
     if part.table:
         write_table(root / part.table, [header, *rows])
@@ -141,11 +136,8 @@ def soundscape(bank: Bank, recipe: Recipe, rng: np.random.Generator) -> tuple[np
     length, events = round(recipe.duration * rate), list[Event]()
     bed = bank.backgrounds[int(rng.integers(len(bank.backgrounds)))]
     samples = bank.read(bed, rng.uniform(0, max(0, bed.seconds - recipe.duration)))
-    # Played forth and back, a short background has no click where it repeats.
     first = int(rng.integers(len(samples))) if len(samples) < length else 0
-    mix = at_level(
-        np.pad(samples, (0, max(0, first + length - len(samples))), "symmetric")[first:][:length], rate, level
-    )
+    mix = at_level(looped(samples, first, length), rate, level)
     mix += rng.standard_normal(length, np.float32) * np.float32(10 ** ((level + _NOISE_FLOOR) / 20))
     for _ in range(rng.integers(recipe.events[0], recipe.events[1] + 1)):
         label = labels[rng.integers(len(labels))]

@@ -1,6 +1,5 @@
 """Checking one Task 4 system: every output file, and its meta.yaml."""
 
-import codecs
 import math
 import re
 from collections import defaultdict
@@ -134,7 +133,7 @@ def _check_runs(
         clips = clips or set(names)
         if odd := sorted(clips ^ set(names)):
             verdict.errors.append(f"{path}: not the clips of the other runs or the demo's list: {some(odd)}")
-        problems = _score_problems(edition, system, path, names)
+        problems = _score_problems(edition, system, path, names, verdict)
         verdict.errors += islice(problems, _MOST_ERRORS)
         if next(problems, None):
             verdict.errors.append(f"{path}: has more errors")
@@ -146,12 +145,12 @@ def _check_runs(
 
 
 def _score_problems(
-    edition: EventEdition, system: SystemFolder, folder: str, names: list[str]
+    edition: EventEdition, system: SystemFolder, folder: str, names: list[str], verdict: Verdict
 ) -> Iterator[str]:
     first_header = None
     for name in (f"{folder}/{name}" for name in names):
         try:
-            header, lines = _tab_separated(system, name)
+            header, lines = _tab_separated(name, system.text(name, verdict))
             first_header = first_header or header
             if header[:2] != ["onset", "offset"] or sorted(header[2:]) != sorted(edition.classes):
                 odd = sorted({"onset", "offset", *edition.classes} ^ set(header)) or header[:2]
@@ -201,22 +200,26 @@ def _check_event_lists(
         )
     for name in names:
         with verdict.noting():
-            verdict.errors += islice(_event_problems(edition, system, f"{system.path}/{name}"), _MOST_ERRORS)
+            verdict.errors += islice(
+                _event_problems(edition, system, f"{system.path}/{name}", verdict), _MOST_ERRORS
+            )
 
 
-def _event_problems(edition: EventEdition, system: SystemFolder, name: str) -> Iterator[str]:
-    header, lines = _tab_separated(system, name)
+def _event_problems(
+    edition: EventEdition, system: SystemFolder, name: str, verdict: Verdict
+) -> Iterator[str]:
+    header, lines = _tab_separated(name, system.text(name, verdict))
     if sorted(header) != sorted(EVENT_HEADER):
         raise DcaseError(
             f"{name}, line 1: the header must be {' '.join(EVENT_HEADER)}; found {some(header):.200}"
         )
-    order = [header.index(key) for key in EVENT_HEADER]
+    demo_clips, order = set(system.demo_clips or ()), [header.index(key) for key in EVENT_HEADER]
     for line, cells in enumerate((text.split("\t") for text in lines), 2):
         if len(cells) != len(header):
             yield f"{name}, line {line}: {len(cells)} fields, expected {len(header)}"
             continue
         clip, onset, offset, label = (cells[at] for at in order)
-        if not clip.endswith(".wav") or clip not in (system.demo_clips or [clip]):
+        if not clip.endswith(".wav") or clip not in (demo_clips or [clip]):
             yield f"{name}, line {line}: {clip!r:.60} is not an evaluation clip"
         if (onset or offset or label) and not (
             0 <= number(onset) < number(offset) < math.inf and label in edition.classes
@@ -224,11 +227,9 @@ def _event_problems(edition: EventEdition, system: SystemFolder, name: str) -> I
             yield f"{name}, line {line}: expected an onset, a later offset and a class of DESED"
 
 
-def _tab_separated(system: SystemFolder, name: str) -> tuple[list[str], list[str]]:
+def _tab_separated(name: str, content: str) -> tuple[list[str], list[str]]:
     """The header's cells, and the other lines."""
-    if (content := system.package.read(name)).startswith(codecs.BOM_UTF8):
-        raise DcaseError(f"{name}: starts with a byte-order mark; save it as plain UTF-8")
-    first, *lines = decode(content, name).rstrip("\r\n").splitlines() or [""]
+    first, *lines = content.rstrip("\r\n").splitlines() or [""]
     if "\t" not in first and (mark := next((mark for mark in SEPARATORS if mark in first), None)):
         raise DcaseError(f"{name}: fields are separated by {SEPARATORS[mark]}; they must be by tabs")
     return first.split("\t"), lines

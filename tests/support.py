@@ -1,8 +1,5 @@
 import io
-import subprocess
-import sys
 import zipfile
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -87,9 +84,3 @@ TINY_LOCALIZER = {
 }
 TINY_SELDNET = TINY_LOCALIZER | {"network": {"filters": 2, "gru_units": 4, "band_pools": [4], "heads": 2}}
 TINY_CONFORMER = TINY_LOCALIZER | {"network": {"widths": [2, 2], "size": 4, "blocks": 1, "heads": 1}}
-
-
-def killed(command, pattern="never", count=1):
-    """`dcase` in a process of its own, killed before the `count`-th file that matches is published."""
-    killer = [sys.executable, Path(__file__).with_name("killed_command.py"), pattern, str(count)]
-    return subprocess.run([*killer, *map(str, command)], capture_output=True, text=True)

@@ -11,7 +11,7 @@ import pytest
 
 from tests.support import TINY_CNN, TINY_CONFORMER, TINY_DETECTOR, TINY_SCENES, TINY_SELDNET
 
-ONCE = {"training.epochs": 1, "training.xla": False}
+ONCE = {"training.epochs": 1, "training.xla": "auto"}
 AUTOENCODER = {"network.filters": [2], "network.epochs": 1}
 SYSTEMS = [
     ("task1", "2020a", "se-resnet", TINY_SCENES),

@@ -1,6 +1,7 @@
 import json
 import shutil
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -111,7 +112,8 @@ def test_windows_cover_long_clips_and_pad_short_ones(tmp_path):
     windows = Windows.of(system, clips)
     assert (windows.owners, windows.starts) == ([0, 1, 2, 2, 2], [0, 0, 0, 6000, 12_000])
     assert windows.per_clip(np.arange(5.0)[:, None]).tolist() == [[0], [1], [3]]
-    np.testing.assert_array_equal(windows.rows()[range(5)], next(windows.computed(5)))
+    heard_once = Windows.of(system, [replace(clip, digest="") for clip in clips])
+    np.testing.assert_array_equal(windows.rows()[range(5)], next(heard_once.rows().batches(5)))
     looped = Windows.of(changed(system, {"padding": "repeat"}), clips).image(0)
     assert windows.image(0)[10, 50:].max() < -79 < -60 < looped[10, 50:].min()
 

@@ -30,9 +30,9 @@ from dcasekit.tasks import TASKS
 from task1_asc import data
 from task1_asc.complexity import count
 from task1_asc.editions import EDITIONS
+from task1_asc.meta import blank_meta
 from task1_asc.networks import BaselineCnn
 from task1_asc.systems import systems
-from task1_asc.template import blank_meta
 from task1_asc.training import clips_of_part
 from tests.support import TINY_CNN, TINY_SCENES
 

@@ -14,7 +14,8 @@ from common.data.tables import read_table
 from common.files import read_arrays
 from osr_fsl import demo
 from osr_fsl.editions import EDITIONS
-from tests.support import as_words, killed, write_classes
+from tests.processes import killed
+from tests.support import as_words, write_classes
 from tests.test_run_folders import contents
 
 TINY_AUTOENCODER = {
@@ -158,12 +159,12 @@ def test_killed_autoencoder_folds_are_not_redone_and_end_as_unbroken_ones(corpus
     def attempt(name, *kill):
         return killed([*command, tmp_path / name], *kill)
 
-    assert attempt("broken", "2-1/autoencoder.npz", 2).returncode == -signal.SIGKILL
-    assert attempt("broken", "2-2/checkpoint.npz", 2).returncode == -signal.SIGKILL
-    assert [line for line in attempt("broken").stderr.splitlines() if "repeat" in line] == [
+    assert attempt("broken", "2-1/autoencoder.npz", 2).code == -signal.SIGKILL
+    assert attempt("broken", "2-2/checkpoint.npz", 2).code == -signal.SIGKILL
+    assert [line for line in attempt("broken").err.splitlines() if "repeat" in line] == [
         "2shot-low: fold 2 of 2, repeat 2 of 2"
     ]
-    assert attempt("whole").returncode == 0
+    assert attempt("whole").code == 0
     assert contents(tmp_path / "broken") == contents(tmp_path / "whole")
 
 

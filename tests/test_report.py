@@ -98,7 +98,10 @@ def test_runs_without_their_audio_share_a_page_with_a_comparison(browser, tmp_pa
     )
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine/notes.txt").touch()
-    assert "holds other files" in dcase("report", STORED / "osr-matcher", "--out", tmp_path / "mine.html").err
+    assert (
+        "not empty and not a report"
+        in dcase("report", STORED / "osr-matcher", "--out", tmp_path / "mine.html").err
+    )
 
 
 def test_cells_stay_text():

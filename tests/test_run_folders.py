@@ -1,10 +1,7 @@
 import errno
 import json
-import os
 import shutil
 import signal
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +11,9 @@ import soundfile
 import dcasekit
 from common.files import locked, publish
 from dcasekit import DcaseError
+from tests.processes import killed
 from tests.support import TINY_CNN, TINY_SCENES, as_words, noise, write_classes
 
-HERE = Path(__file__).parent
 KILL_POINTS = [
     ("run.json", 1),
     ("*.rows", 2),
@@ -32,28 +29,19 @@ def contents(folder):
     return {str(path.relative_to(folder)): path.read_bytes() for path in files}
 
 
-def test_a_run_killed_at_every_stage_ends_as_the_unbroken_one(scenes, tmp_path):
+def test_a_run_killed_at_every_stage_ends_as_the_unbroken_one(scenes, tmp_path, monkeypatch):
     settings = TINY_SCENES | {"training.epochs": 4, "augmentation.masks": 1}
     command = ["task1", "run", "--edition", "2020b", "--data", scenes, "--final", *as_words(settings)]
 
-    def attempt(name, pattern="never", count=1):
-        arguments = [
-            sys.executable,
-            HERE / "killed_command.py",
-            pattern,
-            str(count),
-            *command,
-            "--out",
-            tmp_path / name,
-        ]
-        cache = {"DCASE_CACHE": str(tmp_path / f"{name}-cache")}
-        return subprocess.run(arguments, env=os.environ | cache, capture_output=True, text=True)
+    def attempt(name, *point):
+        monkeypatch.setenv("DCASE_CACHE", str(tmp_path / f"{name}-cache"))
+        return killed([*command, "--out", tmp_path / name], *point)
 
-    killed = [attempt("broken", *point) for point in KILL_POINTS]
-    assert [each.returncode for each in killed] == [-signal.SIGKILL] * len(KILL_POINTS)
-    assert "Resuming after epoch 2" in killed[3].stderr
+    attempts = [attempt("broken", *point) for point in KILL_POINTS]
+    assert [each.code for each in attempts] == [-signal.SIGKILL] * len(KILL_POINTS)
+    assert "Resuming after epoch 2" in attempts[3].err
     assert not (tmp_path / "broken/metrics.json").exists()
-    assert attempt("broken").returncode == attempt("whole").returncode == 0
+    assert attempt("broken").code == attempt("whole").code == 0
     assert contents(tmp_path / "broken") == contents(tmp_path / "whole")
 
 

@@ -15,7 +15,7 @@ import yaml
 
 import dcasekit
 from common.runs.folder import preset
-from common.runs.pipeline import plan_run
+from common.runs.plans import plan_run
 from common.settings import changed
 from dcasekit import DcaseError
 from dcasekit.sweeps import reproduction, slurm, tables

@@ -23,7 +23,8 @@ from task2_anomaly.neighbours import Neighbours
 from task2_anomaly.scorers import frame_autoencoder
 from task2_anomaly.settings import DenseNetwork
 from task2_anomaly.windows import Windows
-from tests.support import as_words, killed, noise, zipped
+from tests.processes import killed
+from tests.support import as_words, noise, zipped
 from tests.test_run_folders import contents
 
 TINY_BASELINE = {
@@ -169,9 +170,9 @@ def test_a_killed_run_carries_on_at_its_machine_and_ends_as_the_unbroken_one(mac
     def attempt(name, *kill):
         return killed([*command, tmp_path / name], *kill)
 
-    assert attempt("broken", "ToyConveyor/checkpoint.npz", 3).returncode == -signal.SIGKILL
-    assert attempt("broken").stderr.count("Resuming after epoch 2") == 1
-    assert attempt("whole").returncode == 0
+    assert attempt("broken", "ToyConveyor/checkpoint.npz", 3).code == -signal.SIGKILL
+    assert attempt("broken").err.count("Resuming after epoch 2") == 1
+    assert attempt("whole").code == 0
     assert contents(tmp_path / "broken") == contents(tmp_path / "whole")
 
 

@@ -156,7 +156,7 @@ def case(tmp_path):
     ("text", "message"),
     [
         ("id_01_00000000.wav,1\n", "no row for id_01_00000001"),
-        ("id_01_00000000.wav,1\nid_01_0000001.wav,2\n", "rows for unknown clips: id_01_0000001"),
+        ("id_01_00000000.wav,1\nid_01_0000001.wav,2\n", "the reference lacks: id_01_0000001"),
         (
             "id_01_00000000.wav,1\nid_01_00000001.wav,2\nid_01_00000001.wav,3\n",
             "more than once: id_01_00000001",

@@ -24,7 +24,8 @@ from task3_seld import data
 from task3_seld.demo import write_corpus
 from task3_seld.editions import EDITIONS
 from task3_seld.systems import systems
-from tests.support import TINY_CONFORMER, TINY_SELDNET, as_words, killed, noise, write_classes, zipped
+from tests.processes import killed
+from tests.support import TINY_CONFORMER, TINY_SELDNET, as_words, noise, write_classes, zipped
 
 SMALL = {"train": 3, "validation": 1, "test": 2, "duration": 2}
 
@@ -127,8 +128,8 @@ def test_validation_is_whole_training_rooms_unless_the_papers_protocol_is_asked_
 def test_a_killed_run_ends_as_an_unbroken_one(root, tmp_path):
     settings = dict(flatten(TINY_CONFORMER)) | {"training.epochs": 3}
     command = ["task3", "run", "--edition", "2025", "--data", root, "--final", *as_words(settings), "--out"]
-    assert killed([*command, tmp_path / "a"], "development/checkpoint.npz", 2).returncode == -signal.SIGKILL
-    assert "Resuming after epoch 1" in killed([*command, tmp_path / "a"]).stderr
+    assert killed([*command, tmp_path / "a"], "development/checkpoint.npz", 2).code == -signal.SIGKILL
+    assert "Resuming after epoch 1" in killed([*command, tmp_path / "a"]).err
     dcasekit.run("task3", edition="2025", data=root, final=True, settings=settings, out=tmp_path / "b")
     first, second = (np.load(tmp_path / name / "scores/evaluation-final.npz")["tracks"] for name in "ab")
     assert np.array_equal(first, second)

@@ -98,7 +98,7 @@ def test_a_whole_development_set_serves_as_the_reference_of_its_test_split(tmp_p
     for name in names:
         write_text(tmp_path / "metadata_dev" / name, TRUTH)
     write_text(tmp_path / "out" / names[1], TRUTH)
-    with pytest.raises(DcaseError, match="no file for fold4_room3_mix001;"):
+    with pytest.raises(DcaseError, match=r"empty file\): no file for fold4_room3_mix001"):
         dcasekit.score("task3", tmp_path / "metadata_dev", tmp_path / "out")
     write_text(tmp_path / "out" / names[2], TRUTH)
     assert dcasekit.score("task3", tmp_path / "metadata_dev", tmp_path / "out")["files"] == 2
@@ -119,7 +119,7 @@ def test_2025_keeps_the_first_row_of_a_file_without_a_header(scored):
 def test_a_missing_or_extra_file_is_an_error_and_an_empty_one_is_not(scored, tmp_path):
     assert scored("")["f"] == 0 and scored("")["doae"] is None
     (tmp_path / "est/b.csv").rename(tmp_path / "est/c.csv")
-    with pytest.raises(DcaseError, match=r"no file for b;.*\n.*the reference lacks: c"):
+    with pytest.raises(DcaseError, match=r"no file for b\n.*the reference lacks: c"):
         dcasekit.score("task3", tmp_path / "ref", tmp_path / "est", edition="2024")
 
 

@@ -22,7 +22,8 @@ from task4_sed.embeddings import pooled
 from task4_sed.score_files import read_events
 from task4_sed.systems import systems
 from task4_sed.windows import Windows
-from tests.support import TINY_DETECTOR, as_words, killed
+from tests.processes import killed
+from tests.support import TINY_DETECTOR, as_words
 from tests.test_run_folders import contents
 
 OWN_NETWORK = """
@@ -195,9 +196,9 @@ def test_a_killed_compiled_run_ends_as_the_unbroken_one(desed, tmp_path):
     def attempt(name, *kill):
         return killed([*command, tmp_path / name], *kill)
 
-    assert attempt("broken", "checkpoint.npz", "3").returncode == -signal.SIGKILL
-    assert "Resuming after epoch 2" in attempt("broken").stderr
-    assert attempt("whole").returncode == 0
+    assert attempt("broken", "checkpoint.npz", 3).code == -signal.SIGKILL
+    assert "Resuming after epoch 2" in attempt("broken").err
+    assert attempt("whole").code == 0
     assert contents(tmp_path / "broken") == contents(tmp_path / "whole")
 
 

@@ -140,8 +140,8 @@ def test_the_command_with_verification_and_intervals(dcase, files):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("scores/b.tsv", None, "no scores for b"),
-        ("scores/c.tsv", "onset\toffset\tDog\n0\t4\t0", "neither the reference nor the durations list: c"),
+        ("scores/b.tsv", None, "no score file for b"),
+        ("scores/c.tsv", "onset\toffset\tDog\n0\t4\t0", "the reference lacks: c"),
         ("scores/b.tsv", "onset\toffset\tDog\n0\t4\tnan", r"b\.tsv, line 2.*'nan'"),
         ("scores/b.tsv", "onset\toffset\tDog\n0\t1\t0\n2\t4\t0", r"b\.tsv: the frame from 2 to 4 s"),
         ("scores/a.1.tsv", "onset\toffset\tDogs\n0\t4\t0", "no column for Dog .nearest: 'Dogs'"),
@@ -195,7 +195,7 @@ def test_soft_labels_by_window(tmp_path):
     write_table(tmp_path / "durations.tsv", [("filename", "duration"), (first, 2), (second, 2)])
     assert dcasekit.score("task4", **paths) == metrics
     (tmp_path / f"scores/{first}.tsv").unlink()
-    with pytest.raises(DcaseError, match=f"no scores for {first}"):
+    with pytest.raises(DcaseError, match=f"no score file for {first}"):
         dcasekit.score("task4", **paths)
 
 

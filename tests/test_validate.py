@@ -7,7 +7,7 @@ import yaml
 import dcasekit
 from common.submission.team import DEMO_TEAM
 from task1_asc.editions import EDITIONS
-from task1_asc.template import blank_meta
+from task1_asc.meta import blank_meta
 
 LABEL = "Demo_DEMO_task1b_1"
 ROWS = "".join(f"{n}.wav\tindoor\t0.5\t0.25\t0.25\n" for n in range(8640))

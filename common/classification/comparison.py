@@ -1,10 +1,12 @@
 """A classifier's test results, for resampling."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from common.classification.metrics import SMALLEST_PROBABILITY
+from common.classification.metrics import log_losses
 from common.classification.results import stored_estimate
 from common.data.clips import UNKNOWN
 from common.files import read_json
@@ -12,30 +14,29 @@ from common.runs.folder import Run
 from common.statistics.outcome import FEWEST_GROUPS, Figures, Outcome
 
 
+def sums_by_cell(
+    weights: np.ndarray, subsets: np.ndarray, classes: np.ndarray, values: Sequence[np.ndarray]
+) -> list[np.ndarray]:
+    """The weighted count of the clips, then the sum of each of `values`, as (samples, subsets, classes)."""
+    shape, clips = (subsets.max() + 1, classes.max() + 1), np.arange(len(classes))
+    cells, by_clip = (subsets * shape[1] + classes, clips), np.ascontiguousarray(weights.T, np.float64)
+    return [
+        (csr_array((1.0 * each, cells), (shape[0] * shape[1], len(clips))) @ by_clip).T.reshape(-1, *shape)
+        for each in (np.ones(len(clips)), *values)
+    ]
+
+
 def outcome(run: Run) -> Outcome:
     """As in `evaluate`, folds count equally, and so do the classes that a fold has."""
-    estimate, clips = stored_estimate([run]), [clip for name in run.folds for clip in run.stored_clips(name)]
+    estimate, clips = stored_estimate([run]), run.stored_clips(*run.folds)
     assert estimate.probabilities is not None
     labels, classes = np.unique([clip.label for clip in clips], return_inverse=True)
-    folds = np.unique([clip.fold for clip in clips], return_inverse=True)[1]
-    correct, is_open, cells = (
-        labels[classes] == estimate.labels,
-        bool(run.system.unknown_threshold),
-        folds * len(labels) + classes,
-    )
+    correct, is_open = labels[classes] == estimate.labels, bool(run.system.unknown_threshold)
     given = (estimate.probabilities * (labels[classes, None] == np.array(run.classes))).sum(axis=1)
-    losses, shape = (
-        -np.log(np.clip(given, SMALLEST_PROBABILITY, 1 - SMALLEST_PROBABILITY)),
-        (folds.max() + 1, len(labels)),
-    )
+    folds = np.unique([clip.fold for clip in clips], return_inverse=True)[1]
 
     def figures(weights: np.ndarray) -> Figures:
-        counts, hits, loss = (
-            np.array([np.bincount(cells, row * values, shape[0] * shape[1]) for row in weights]).reshape(
-                -1, *shape
-            )
-            for values in (1, correct, losses)
-        )
+        counts, hits, loss = sums_by_cell(weights, folds, classes, [correct, log_losses(given)])
         recalls = hits / np.maximum(counts, 1)
 
         present = counts.any(axis=2)

@@ -13,7 +13,7 @@ from common.data.clips import AIDS
 from common.files import read_json
 from common.runs.exports import write_model
 from common.runs.folder import FINAL, Run
-from common.runs.pipeline import Plan
+from common.runs.plans import Plan
 
 
 def export(plan: Plan, precision: str, out: Path) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -3,15 +3,15 @@
 from pathlib import Path
 
 from common.files import read_json
+from common.runs.folder import PAPER_PROTOCOL, RECORD
 
-PAPER_PROTOCOL = "protocol=paper"
 _EMBEDDERS = {"yamnet": "AudioSet (through YAMNet)", "beats": "AudioSet (through BEATs)"}
 
 
 def heritage(folder: Path) -> list[str]:
     """Of the run, its members and their teachers."""
     found: list[str] = []
-    for path in (folder / "run.json", *sorted(folder.glob("members/**/run.json"))):
+    for path in (folder / RECORD, *sorted(folder.glob(f"members/**/{RECORD}"))):
         settings = read_json(path)["settings"]
         if name := _EMBEDDERS.get(settings.get("features", {}).get("kind")):
             found.append(name)

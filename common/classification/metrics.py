@@ -10,7 +10,7 @@ from common.console import columns
 from common.data.clips import UNKNOWN
 
 # scikit-learn's clipping, which the official baselines inherit.
-SMALLEST_PROBABILITY = np.finfo(np.float64).eps
+_SMALLEST_PROBABILITY = np.finfo(np.float64).eps
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,11 @@ def decide(probabilities: np.ndarray, classes: Sequence[str], unknown_threshold:
     return np.where(probabilities.max(axis=1) > unknown_threshold, labels, UNKNOWN)
 
 
+def log_losses(given: np.ndarray) -> np.ndarray:
+    """From the probabilities of the true classes."""
+    return -np.log(np.clip(given, _SMALLEST_PROBABILITY, 1 - _SMALLEST_PROBABILITY))
+
+
 def ranking_score(reference: np.ndarray, estimate: np.ndarray, *, open_set: bool) -> float:
     """Mean class recall; for an open set, known classes and `unknown` count half each."""
     figures = _figures(reference, reference == estimate, None, open_set)
@@ -52,7 +57,7 @@ def evaluate(reference: Reference, estimate: Estimate, *, open_set: bool = False
     if estimate.probabilities is not None and not open_set:
         column = {label: at for at, label in enumerate(estimate.classes)}
         given = estimate.probabilities[np.arange(len(truth)), [column[label] for label in truth.tolist()]]
-        losses = -np.log(np.clip(given, SMALLEST_PROBABILITY, 1 - SMALLEST_PROBABILITY))
+        losses = log_losses(given)
 
     def by_value(values: np.ndarray, open_set: bool) -> dict[str, dict[str, Any]]:
         names, codes = np.unique(values, return_inverse=True)

@@ -22,6 +22,7 @@ from common.errors import DcaseError, some
 from common.features.pretrained import settled
 from common.features.settings import Arrays, Embedder
 from common.files import digest, read_arrays, read_json
+from common.runs.folder import METRICS, RECORD
 from common.settings import changed
 
 _TEST_SHARE = 0.2
@@ -92,9 +93,9 @@ def folds(system: Classifier, clips: Sequence[Clip], seed: int) -> list[Fold]:
 
 def _teacher_digest(folder: Path) -> str:
     """Of its scores, which stand for all that made them."""
-    if not (folder / "metrics.json").exists():
+    if not (folder / METRICS).exists():
         raise DcaseError(f"{folder}: a teacher must be a finished run")
-    names = read_json(folder / "run.json")["folds"]
+    names = read_json(folder / RECORD)["folds"]
     return digest(
         [
             hashlib.sha256(

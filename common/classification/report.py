@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from common.classification.comparison import outcome
+from common.classification.comparison import outcome, sums_by_cell
 from common.classification.results import stored_estimate
 from common.files import read_json
 from common.reports.content import Clips, Example, Section, Table, resampled_cells, with_interval, worst
@@ -13,7 +13,7 @@ from common.statistics.outcome import Figures
 
 def sections(run: Run, clips: Clips) -> list[Section]:
     tested, estimate, result = (
-        [clip for name in run.folds for clip in run.stored_clips(name)],
+        run.stored_clips(*run.folds),
         stored_estimate([run]),
         outcome(run),
     )
@@ -29,13 +29,7 @@ def sections(run: Run, clips: Clips) -> list[Section]:
         names, members = np.unique(values, return_inverse=True)
 
         def accuracies(weights: np.ndarray) -> Figures:
-            cells, shape = members * len(labels) + classes, (len(weights), len(names), len(labels))
-            counts, hits = (
-                np.array([np.bincount(cells, row * marks, shape[1] * shape[2]) for row in weights]).reshape(
-                    shape
-                )
-                for marks in (1, truth == estimate.labels)
-            )
+            counts, hits = sums_by_cell(weights, members, classes, [truth == estimate.labels])
             with np.errstate(invalid="ignore"):
                 return dict(
                     zip(

@@ -11,7 +11,7 @@ from common.classification.metrics import Estimate, Reference
 from common.console import warn
 from common.data.clips import LABEL_COLUMNS, NAME_COLUMNS, TEST, listed_names, require_unique
 from common.data.tables import Table, read_table, table_text
-from common.errors import DcaseError, nearest, raise_all, some
+from common.errors import DcaseError, mismatches, nearest, raise_all, some
 
 # Probabilities rounded to two decimals still sum to within this of 1.
 SUM_TOLERANCE = 0.05
@@ -88,13 +88,7 @@ def _join(wanted: Sequence[str], given: Sequence[str], path: Path) -> list[int]:
     matched = [name if name in known else by_bare_name.get(name.rpartition("/")[2], name) for name in given]
     require_unique(matched, path)
     rows = {name: row for row, name in enumerate(matched)}
-    missing, extra = (
-        [name for name in wanted if name not in rows],
-        [name for name in rows if name not in known],
-    )
-    problems = [f"no row for {some(missing)}"] if missing else []
-    problems += [f"rows for clips that the reference lacks: {some(extra)}"] if extra else []
-    raise_all(f"{path} does not match the reference", problems)
+    raise_all(f"{path} does not match the reference", mismatches(known, rows, "row"))
     return [rows[name] for name in wanted]
 
 

@@ -61,7 +61,8 @@ def locate(dataset: Dataset, data: Path | None) -> Path | None:
     """The dataset's folder, where `data` is that folder, its parent or a sibling dataset's folder."""
     root = data or data_home()
     candidates = [root / dataset.name, *sorted(root.glob(dataset.folder_pattern or dataset.name))]
-    if data:
+    # A layout of any depth would also match from above, in what is half unpacked.
+    if data and not dataset.work_folder(candidates[0]).exists():
         candidates += [data, data.resolve().parent / dataset.name]
     return next((folder for folder in candidates if dataset.is_in(folder)), None)
 
@@ -71,6 +72,8 @@ def fetch(dataset: Dataset, data: Path | None) -> Path:
     if found := locate(dataset, data):
         return found
     root = data or data_home()
+    if dataset.work_folder(root).exists() and root.resolve().name == dataset.name:
+        return fetch_into(dataset, root.resolve().parent)
     if signs := [name for name in _SIGNS_OF_A_DATASET if (root / name).exists()]:
         raise DcaseError(
             f"{root} has {' and '.join(signs)} but is not {dataset.name}, which needs "
@@ -100,6 +103,8 @@ def fetch_development(edition: Edition, data: Path | None, system: object = None
         return fetch(edition.development, data)
     if data is None or not data.exists():
         raise DcaseError(f"{data}: no such folder" if data else "name your audio with --data DIR")
+    if mark := next((path for depth in ("", "*/") for path in data.glob(f"{depth}{UNFINISHED}*")), None):
+        raise DcaseError(f"{mark.parent} is only half downloaded; repeat the command that fetched it")
     return data
 
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
@@ -16,6 +16,7 @@ from common.data.clips import TEST, TRAIN, VALIDATION, Clip
 from common.data.own_layouts import own_clips, table_clips
 from common.data.splits import set_aside
 from common.data.survey import survey
+from common.data.tables import write_table
 from common.errors import DcaseError, some
 from common.settings import Settings
 
@@ -65,6 +66,17 @@ def split_sources(sources: Sequence[Clip], share: float, seed: int, folder: Path
         kind = f" of {some(sorted(few))}" if any(few) else ""
         raise DcaseError(f"{folder}: training, validation and test each need their own recordings{kind}")
     return splits
+
+
+def write_sources(out: Path, *splits: Mapping[str, Sequence[Clip]]) -> None:
+    """Note which split each recording went into."""
+    rows = [(c.id, c.label, name) for each in splits for name, clips in each.items() for c in clips]
+    write_table(out / "sources.tsv", [("filename", "event_label", "split"), *rows])
+
+
+def looped(samples: np.ndarray, first: int, length: int) -> np.ndarray:
+    """Played forth and back, so that nothing clicks where it repeats."""
+    return np.pad(samples, (0, max(0, first + length - len(samples))), "symmetric")[first:][:length]
 
 
 def read_source(clip: Clip, rate: int, seconds: float, start: float = 0) -> np.ndarray:

@@ -22,13 +22,14 @@ class CpMobile(Settings):
 
     def build(self, shape: tuple[int, ...], classes: int) -> Any:
         from common.networks.backend import keras, layers
+        from common.networks.batch_norm import BatchNorm
         from common.networks.depthwise import DepthwiseConv
 
         def start(fan_out: int) -> Any:
             return keras.initializers.RandomNormal(stddev=(2 / fan_out) ** 0.5)
 
         def normalised(x: Any) -> Any:
-            return layers.BatchNormalization(momentum=self.momentum, epsilon=1e-5)(x)
+            return BatchNorm(self.momentum, 1e-5)(x)
 
         def convolved(x: Any, filters: int, size: int = 1, stride: int = 1) -> Any:
             return normalised(

@@ -23,6 +23,11 @@ class DepthwiseConv(layers.Layer):
     def macs(self, input_shape: tuple[int, ...]) -> int:
         return 9 * math.prod(self.compute_output_shape(input_shape)[1:])
 
-    def call(self, images: Any) -> Any:
+    def call(self, images: Any, training: bool = False) -> Any:
         outputs = ops.depthwise_conv(images, self.kernel, padding="same")
-        return outputs if self.strides == (1, 1) else outputs[:, :: self.strides[0], :: self.strides[1]]
+        if self.strides == (1, 1):
+            return outputs
+        # A pool of one value is the faster slice, but a size rule would count it in an exported file.
+        if training:
+            return ops.max_pool(outputs, 1, self.strides)
+        return outputs[:, :: self.strides[0], :: self.strides[1]]

@@ -13,7 +13,7 @@ import numpy as np
 from common.console import warn
 from common.data.clips import Clip
 from common.errors import DcaseError
-from common.files import publish, read_json, replace_listed, write_text
+from common.files import publish, read_json, replace_listed, require_ours_or_empty, write_text
 from common.reports.content import Clips, Example, Figure, Section, Table
 from common.reports.markup import latex_table
 from common.runs.folder import Run
@@ -35,7 +35,7 @@ def refresh_report(run: Run, clips: Sequence[Clip] | None) -> None:
 
 def clips_at_hand(run: Run, data: Path | None) -> Clips:
     """The run's clips with their audio; none if that is gone and was not asked for."""
-    from common.runs.pipeline import plan_again
+    from common.runs.plans import plan_again
 
     try:
         return {clip.id: clip for clip in plan_again(run, data).clips}
@@ -53,8 +53,7 @@ def write_report(runs: Sequence[tuple[Run, Clips]], page: Path) -> None:
     from common.reports import overview
 
     folder = page.with_suffix("")
-    if folder.exists() and not (folder / _MARK).exists() and any(folder.iterdir()):
-        raise DcaseError(f"{folder} would get the figures, but holds other files; choose another --out")
+    require_ours_or_empty(folder, _MARK, "a report's folder of figures")
     files: dict[str, bytes] = {}
     chapters: list[dict[str, Any]] = []
     if len(runs) > 1:

@@ -129,10 +129,7 @@ def require_same_test(first: Run, other: Run) -> None:
     ):
         if ours != theirs:
             raise DcaseError(f"{first.folder} and {other.folder} differ in their {what}")
-    tested = [
-        [(c.id, c.label, c.fold) for name in run.folds for c in run.stored_clips(name)]
-        for run in (first, other)
-    ]
+    tested = [[(c.id, c.label, c.fold) for c in run.stored_clips(*run.folds)] for run in (first, other)]
     if tested[0] != tested[1]:
         raise DcaseError(f"{first.folder} and {other.folder} were tested on other clips or labels")
 

@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from common.errors import DcaseError, choose
-from common.files import is_litter, publish, read_json, replace_listed, write_json
+from common.files import publish, read_json, replace_listed, require_ours_or_empty, write_json
 from common.networks.litert import BYTES, require_converter
 from common.runs.folder import Run
-from common.runs.pipeline import plan_again
+from common.runs.plans import plan_again
 
 DESCRIPTION = "export.json"
 
@@ -21,12 +21,7 @@ def export_run(run: Run, precision: str, data: Path | None, out: Path | None) ->
     precision = choose("precision", precision, {name: name for name in BYTES})
     require_converter("export")
     out, marker = out or run.folder / "export" / precision, ".dcase-export"
-    if (
-        out.exists()
-        and not (out / marker).exists()
-        and not all(is_litter(each.name) for each in out.iterdir())
-    ):
-        raise DcaseError(f"{out} is not empty and not an export; choose another --out")
+    require_ours_or_empty(out, marker, "an export")
     plan, trained = plan_again(run, data), read_json(run.metrics_path)
     replace_listed(out, [], marker)
     (out / DESCRIPTION).unlink(missing_ok=True)

@@ -19,12 +19,12 @@ from common.errors import DcaseError, choose, some
 from common.features.settings import LOCATION_KEYS
 from common.files import (
     digest,
-    is_litter,
     locked,
     read_arrays,
     read_json,
     read_text,
     remove_drafts,
+    require_ours_or_empty,
     write_arrays,
     write_json,
     write_text,
@@ -36,8 +36,9 @@ from common.task import Edition, Task
 
 FORMAT = 1
 FINAL = "final"
+PAPER_PROTOCOL = "protocol=paper"
 CHECKPOINT = "checkpoint.npz"
-RECORD, _CONFIG, CLIPS = "run.json", "config.yaml", "clips.tsv"
+RECORD, _CONFIG, CLIPS, METRICS = "run.json", "config.yaml", "clips.tsv", "metrics.json"
 # Apart from the record, since it holds a path of this machine and need not travel with the run.
 _DATA_HINT = ".data"
 _RECORDED_PACKAGES = ("keras", "tensorflow", "jax", "torch", "numpy", "scipy", "numba", "soundfile", "soxr")
@@ -73,7 +74,7 @@ class Run:
     @property
     def metrics_path(self) -> Path:
         """Written last: a run that has it is finished."""
-        return self.folder / "metrics.json"
+        return self.folder / METRICS
 
     @property
     def submission_folder(self) -> Path:
@@ -113,14 +114,17 @@ class Run:
     def read_scores(self, name: str) -> dict[str, np.ndarray]:
         return read_arrays(self.scores_path(name))
 
-    def stored_clips(self, scores: str | None = None) -> list[Clip]:
+    def stored_clips(self, *scores: str) -> list[Clip]:
         """The clip table, without the audio; or the clips of these scores, in their order."""
         table = read_table(self.folder / CLIPS, ["filename"])
-        clips = {
-            name: Clip(name, Path(name), label, split, fold, group, device, content, part="".join(rest[:1]))
-            for name, label, split, fold, group, device, content, *rest in table.rows
-        }
-        return [clips[name] for name in (self.read_scores(scores)["ids"].tolist() if scores else clips)]
+        rows = {row[0]: row for row in table.rows}
+        names = (
+            [name for each in scores for name in self.read_scores(each)["ids"].tolist()] if scores else rows
+        )
+        return [
+            Clip(name, Path(name), label, split, fold, group, device, content, part="".join(rest[:1]))
+            for name, label, split, fold, group, device, content, *rest in map(rows.__getitem__, names)
+        ]
 
     def configuration(self) -> str:
         """The same for runs that differ only in their seeds."""
@@ -154,7 +158,7 @@ class Run:
         notes = ["demo corpus made in code: no measure of real performance"] if self.demo else []
         if getattr(self.system, "protocol", None) == "paper":
             notes.append("protocol=paper: the test clips chose the checkpoint")
-        if "protocol=paper" in getattr(getattr(self.system, "distillation", None), "heritage", ()):
+        if PAPER_PROTOCOL in getattr(getattr(self.system, "distillation", None), "heritage", ()):
             notes.append("protocol=paper: the test clips chose the teacher's checkpoint")
         if chosen := getattr(self.system, "folds", ()):
             notes.append(f"only some folds: {', '.join(chosen)}")
@@ -221,12 +225,7 @@ def open_finished(folder: Path, tasks: Mapping[str, Task]) -> Run:
 
 
 def require_run_or_empty(folder: Path) -> None:
-    if (
-        folder.exists()
-        and not (folder / RECORD).exists()
-        and not all(is_litter(p.name) for p in folder.iterdir())
-    ):
-        raise DcaseError(f"{folder} is not empty and not a run; choose another --out")
+    require_ours_or_empty(folder, RECORD, "a run")
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from typing import Any
 
 from common.data.yaml_files import yaml_text
 from common.errors import DcaseError
-from common.files import is_litter, locked, write_text
+from common.files import is_empty, locked, write_text
 from common.settings import changed
 from common.task import Task
 
@@ -24,7 +24,7 @@ def synthesise(
         raise DcaseError("--seed must not be negative")
     job, out = task.job("synthesis"), out.resolve()
     recipe, draft = changed(job.Recipe(), settings, "--set"), out.with_name(f".{out.name}.draft")
-    if out.exists() and not (out.is_dir() and all(is_litter(path.name) for path in out.iterdir())):
+    if out.exists() and not is_empty(out):
         raise DcaseError(f"{out} is not empty; choose another --out")
     with locked(draft / ".lock", refusal=f"{out} is being written by another process"):
         try:

@@ -10,7 +10,7 @@ from common.console import say, warn
 from common.data.yaml_files import yaml_text
 from common.errors import DcaseError, raise_all
 from common.files import publish
-from common.runs.folder import RECORD, Run, open_run
+from common.runs.folder import RECORD, Run, open_finished
 from common.submission.entry import Entry
 from common.submission.reading import Package
 from common.submission.team import MAX_ABBREVIATION, Team
@@ -54,7 +54,7 @@ def _entries(folders: Sequence[Path], tasks: Mapping[str, Task], edition: str | 
         if not (folder / RECORD).exists():
             systems[folder] = _outside_entry(folder, tasks, edition)
             continue
-        run = _finished_run(folder, tasks)
+        run = _submittable_run(folder, tasks)
         seeds = systems.setdefault((run.configuration(), run.evaluation_name()), [])
         assert isinstance(seeds, list)
         if any(other.seed == run.seed for other in seeds):
@@ -67,16 +67,14 @@ def _entries(folders: Sequence[Path], tasks: Mapping[str, Task], edition: str | 
     ]
 
 
-def _finished_run(folder: Path, tasks: Mapping[str, Task]) -> Run:
-    run = open_run(folder, tasks)
+def _submittable_run(folder: Path, tasks: Mapping[str, Task]) -> Run:
+    run = open_finished(folder, tasks)
     if not run.task.has_submission:
         raise DcaseError(f"{folder} is a {run.task.name} run, for which there is no challenge to submit to")
     if not run.edition.evaluation:
         raise DcaseError(
             f"{folder} was trained on your own data, for which there is no challenge to submit to"
         )
-    if not run.metrics_path.exists():
-        raise DcaseError(f"{folder} is not finished; repeat its `run` command")
     if not run.scores_path(run.evaluation_name()).exists():
         raise DcaseError(
             f"{folder} has not predicted the evaluation set; repeat its `run` command without --no-eval"

@@ -1,5 +1,6 @@
 """The checks that hold for every task's package: folders, labels, authors and the report."""
 
+import codecs
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -85,6 +86,17 @@ class SystemFolder:
     @property
     def meta_name(self) -> str:
         return f"{self.path}/{self.label}.meta.yaml"
+
+    def text(self, name: str, verdict: Verdict) -> str:
+        """Of an output file. The organisers' readers take a byte-order mark for part of the first field."""
+        if (content := self.package.read(name)).startswith(codecs.BOM_UTF8):
+            verdict.errors.append(f"{name}: starts with a byte-order mark; save it as plain UTF-8")
+        return decode(content, name)
+
+    def check_no_other_files(self, outputs: Iterable[str], verdict: Verdict) -> None:
+        known = {*outputs, f"{self.label}.meta.yaml", DEMO_FILE}
+        if extra := [file for file in self.files if file not in known and not file.lower().endswith(".pdf")]:
+            verdict.warnings.append(f"{self.path}: unexpected files: {some(extra)}")
 
     def check_depth(self, task: str, verdict: Verdict) -> None:
         if self.folders_above is not None and self.folders_above > 1:

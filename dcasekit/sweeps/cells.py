@@ -9,7 +9,8 @@ from pathlib import Path
 from common.errors import DcaseError, choose, raise_all
 from common.files import read_json, write_json, write_text
 from common.runs.folder import RECORD, require_run_or_empty, require_same
-from common.runs.pipeline import Plan, carry_out, carry_out_fold, plan_run
+from common.runs.pipeline import carry_out, carry_out_fold
+from common.runs.plans import Plan, plan_run
 from common.settings import validated
 from dcasekit.sweeps.grid import Sweep, folder_name
 from dcasekit.tasks import TASKS

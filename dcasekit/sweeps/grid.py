@@ -22,7 +22,7 @@ from common.data.yaml_files import read_yaml
 from common.errors import DcaseError, nearest
 from common.features.settings import LOCATION_KEYS
 from common.networks.own_file import OwnNetwork
-from common.runs.pipeline import Request
+from common.runs.plans import Request
 from common.settings import Settings, flatten, validated
 
 MAX_RUNS = 10_000

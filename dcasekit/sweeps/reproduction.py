@@ -13,7 +13,7 @@ from common.errors import DcaseError, choose, some
 from common.files import read_json
 from common.runs.ensembles import make_ensemble
 from common.runs.folder import Run, open_run
-from common.runs.pipeline import SYNTHETIC_NOTE
+from common.runs.plans import SYNTHETIC_NOTE
 from common.settings import Settings, flatten, validated
 from common.statistics import comparison
 from dcasekit.sweeps.grid import Slurm, Sweep, folder_name
@@ -193,13 +193,7 @@ def _figures(paper: Paper, run: Run, metrics: Mapping[str, Any]) -> dict[str, fl
 def _why_not_comparable(paper: Paper, run: Run, metrics: Mapping[str, Any], is_changed: bool) -> str | None:
     wanted, tested = (
         paper.clips[run.edition.name],
-        len(
-            {
-                clip.id
-                for name in run.folds[: 1 if run.task.has_episodes else None]
-                for clip in run.stored_clips(name)
-            }
-        ),
+        len({name for fold in run.folds for name in run.read_scores(fold)["ids"].tolist()}),
     )
     if run.demo or SYNTHETIC_NOTE in metrics["notes"]:
         return "the corpus is not the paper's"

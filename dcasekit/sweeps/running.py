@@ -9,6 +9,7 @@ from common.console import columns, say
 from common.data.tables import write_table
 from common.errors import choose
 from common.files import locked, read_json
+from common.runs.folder import METRICS
 from dcasekit.sweeps import slurm
 from dcasekit.sweeps.cells import Cell, cells_of
 from dcasekit.sweeps.grid import Sweep
@@ -72,7 +73,7 @@ def describe(result: Mapping[str, Any]) -> str:
 def _results(sweep: Sweep, cells: Sequence[Cell]) -> dict[str, list[dict[str, Any]]]:
     results: dict[str, list[dict[str, Any]]] = {name: [] for name in sweep.configurations()}
     for cell in {cell.run: cell for cell in cells}.values():
-        if (path := cell.run / "metrics.json").exists():
+        if (path := cell.run / METRICS).exists():
             metrics = read_json(path)
             figures = {
                 key: metrics[key] for key in choose("task", sweep.task, TASKS).headline if key in metrics

@@ -10,6 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from common.features.extract import extract
 from common.networks.backend import keras, layers, ops, start_afresh
+from common.networks.batch_norm import BatchNorm
 from common.networks.macs import count_macs
 from common.networks.weights import load_weights, save_weights
 from common.runs.folder import CHECKPOINT, Run
@@ -35,7 +36,7 @@ _ROOM_TO_SPARE = 1.25
 def build(settings: DenseNetwork, bands: int) -> Any:
     x = vectors = keras.Input((settings.context * bands,))
     for units in (*settings.hidden, settings.bottleneck, *settings.hidden[::-1]):
-        x = layers.ReLU()(layers.BatchNormalization(momentum=settings.momentum)(layers.Dense(units)(x)))
+        x = layers.ReLU()(BatchNorm(settings.momentum)(layers.Dense(units)(x)))
     return keras.Model(vectors, layers.Dense(vectors.shape[1])(x))
 
 
