@@ -3,7 +3,9 @@ import sys
 from benchmarks import (
     alarms,
     commands,
+    corpora,
     detectors,
+    end_to_end,
     events,
     features,
     full_size,
@@ -25,6 +27,8 @@ PARTS = {
     "waveforms": waveforms.report,
     "full_size": full_size.report,
     "machines": machines.report,
+    "end_to_end": end_to_end.report,
+    "corpora": corpora.report,
 }
 
 if __name__ == "__main__":

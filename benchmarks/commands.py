@@ -15,9 +15,11 @@ from common.data.tables import write_table
 from common.data.tau import SCENES
 
 DCASE, PEER = ("-m", "dcasekit"), ("-m", "benchmarks.peer_scripts")
-# A child's peak memory starts at its parent's, so a small process stands between.
+# A child's peak memory starts at its parent's, so a small process stands between. It lets Python keep our
+# bytecode, as it does any installed package's.
 _WATCHER = """
-import resource, subprocess, sys, time
+import os, resource, subprocess, sys, time
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 start = time.perf_counter()
 subprocess.run(sys.argv[1:], check=True)
 print(chr(0), time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)

@@ -16,11 +16,11 @@ from task4_sed.scoring_inputs import Inputs, read_inputs
 CLIPS, FRAMES, FRAME_SECONDS, CLASSES = 1168, 156, 0.064, [f"class{number}" for number in range(10)]
 
 
-def write_case(folder: Path, decimals: int) -> None:
+def write_case(folder: Path, decimals: int, clips: int = CLIPS) -> None:
     """About four events a clip, and smooth noisy scores that follow them; few decimals make many ties."""
     rng, edges = np.random.default_rng(0), (np.arange(FRAMES + 1) * FRAME_SECONDS).round(3)
     events = []
-    for clip in range(CLIPS):
+    for clip in range(clips):
         logits = scipy.ndimage.gaussian_filter1d(rng.normal(-4, 5, (FRAMES, len(CLASSES))), 2, axis=0)
         for label in rng.choice(len(CLASSES), 2, replace=False):
             for onset, offset in (
@@ -32,7 +32,7 @@ def write_case(folder: Path, decimals: int) -> None:
         write_table(folder / f"scores/{clip}.tsv", [("onset", "offset", *CLASSES), *rows.tolist()])
     write_table(folder / "truth.tsv", [("filename", "onset", "offset", "event_label"), *events])
     write_table(
-        folder / "durations.tsv", [("filename", "duration"), *((f"{clip}.wav", 10) for clip in range(CLIPS))]
+        folder / "durations.tsv", [("filename", "duration"), *((f"{clip}.wav", 10) for clip in range(clips))]
     )
 
 

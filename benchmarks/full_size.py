@@ -1,18 +1,15 @@
 """Commands on a small input and on a large one: time and memory must grow no faster than the job."""
 
+import os
 import tempfile
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
-import numpy as np
-import soundfile
-
 import dcasekit
-from benchmarks.commands import DCASE, measure
-from common.audio.synthetic import class_sound
-from common.data.tables import write_table
-from common.data.tau import SCENES
-from common.files import write_text
+from benchmarks import large_files
+from benchmarks.commands import DCASE, Measured, measure
+from benchmarks.large_files import Command
 from dcasekit.tasks import TASKS
 
 MOST_MEGABYTES = 4096
@@ -35,8 +32,7 @@ PREDICTORS = {
 }
 
 
-def compared(title: str, sizes: Sequence[int], command_for: Callable[[int], Sequence[object]]) -> None:
-    results = [measure(*DCASE, *command_for(size), repeats=1) for size in sizes]
+def show_growth(title: str, sizes: Sequence[int], results: Sequence[Measured]) -> None:
     cells = (
         f"{size:>9,}: {each.seconds:6.1f} s {each.megabytes:5.0f} MB"
         for size, each in zip(sizes, results, strict=True)
@@ -48,13 +44,14 @@ def compared(title: str, sizes: Sequence[int], command_for: Callable[[int], Sequ
     print(f"{title:<34}{'  '.join(cells)}  {'' if is_sound else 'MISSED'}", flush=True)
 
 
-def recording(folder: Path, seconds: int, rate: int, channels: int) -> Path:
-    rng = np.random.default_rng(0)
-    with soundfile.SoundFile(folder / "long.wav", "w", rate, channels) as sound:
-        pieces = [class_sound(kind, 10, rate, rng, channels).T for kind in range(8)]
-        for piece in rng.integers(len(pieces), size=seconds // 10):
-            sound.write(pieces[piece])
-    return folder / "long.wav"
+def compared(title: str, sizes: Sequence[int], command_for: Callable[[Path, int], Command]) -> None:
+    results = []
+    for size in sizes:
+        with tempfile.TemporaryDirectory() as scratch:
+            command = command_for(Path(scratch), size)
+            os.sync()
+            results.append(measure(*DCASE, *command, repeats=1 + (size == sizes[0])))
+    show_growth(title, sizes, results)
 
 
 def predicting(folder: Path, task: str) -> None:
@@ -66,78 +63,23 @@ def predicting(folder: Path, task: str) -> None:
     compared(
         f"predict, {task}, seconds",
         (60, 3600),
-        lambda size: ["predict", run, recording(folder, size, rate, channels), *machine],
+        lambda place, size: ["predict", run, large_files.recording(place, size, rate, channels), *machine],
     )
-
-
-def scene_files(folder: Path, clips: int) -> list[object]:
-    rng = np.random.default_rng(0)
-    names, scores = [f"audio/{n}.wav" for n in range(clips)], rng.dirichlet(np.ones(10), clips).round(6)
-    write_table(
-        folder / "reference.csv",
-        [("filename", "scene_label"), *zip(names, rng.choice(SCENES, clips).tolist(), strict=True)],
-    )
-    rows = (
-        [name, SCENES[int(np.argmax(row))], *row] for name, row in zip(names, scores.tolist(), strict=True)
-    )
-    write_table(folder / "system/output.csv", [("filename", "scene_label", *SCENES), *rows])
-    return [
-        "task1",
-        "score",
-        "--reference",
-        folder / "reference.csv",
-        "--estimate",
-        folder / "system/output.csv",
-    ]
-
-
-def scene_package(folder: Path, clips: int) -> list[object]:
-    scene_files(folder, clips)
-    write_text(
-        folder / "team.yaml",
-        "affiliation: {abbreviation: A, institute: A}\n"
-        "authors: [{firstname: B, lastname: C, email: b@example.org}]",
-    )
-    dcasekit.submit(folder / "system", team=folder / "team.yaml", out=folder / "package.zip", edition="2023")
-    return ["validate", folder / "package.zip"]
-
-
-def localization_files(folder: Path, files: int) -> list[object]:
-    rng = np.random.default_rng(0)
-    for number in range(files):
-        rows = np.column_stack(
-            [
-                np.arange(60) % 50,
-                rng.integers(3, size=60),
-                np.zeros(60, int),
-                *rng.integers((-90, 50, 0), (90, 400, 2), (60, 3)).T,
-            ]
-        )
-        for name, shift in (("reference", 0), ("estimate", 7)):
-            (folder / name).mkdir(exist_ok=True)
-            lines = (
-                ",".join(map(str, row)) for row in (rows + np.array([0, 0, 0, shift, shift, 0])).tolist()
-            )
-            (folder / name / f"{number}.csv").write_text(
-                "\n".join(["frame,class,source,azimuth,distance,onscreen", *lines])
-            )
-    return [
-        "task3",
-        "score",
-        "--edition",
-        "2025",
-        "--reference",
-        folder / "reference",
-        "--estimate",
-        folder / "estimate",
-    ]
 
 
 def report() -> None:
+    for title, size, command_for in (
+        ("task1 score, clips", 29_680, large_files.scene_files),
+        ("task2 score, clips", 1800, large_files.machine_files),
+        ("task3 score, 2025 files", 13_786, large_files.localization_files),
+        ("task4 score, files", 1168, large_files.event_files),
+        ("osr score, clips", 1360, partial(large_files.scene_files, task="osr")),
+        ("classify score, clips", 8732, partial(large_files.scene_files, task="classify")),
+        ("validate, Task 1 clips", 118_800, large_files.scene_package),
+        ("validate, Task 3 files", 10_000, large_files.localization_package),
+        ("validate, Task 4 files", 13_200, large_files.event_package),
+    ):
+        compared(title, (size, 10 * size), command_for)
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        compared("task1 score, clips", (29_680, 296_800), lambda size: scene_files(folder, size))
-        compared("validate, Task 1 clips", (118_800, 1_188_000), lambda size: scene_package(folder, size))
-        compared("task3 score, 2025 files", (13_786, 137_860), lambda size: localization_files(folder, size))
         for task in PREDICTORS:
-            predicting(folder, task)
+            predicting(Path(scratch), task)

@@ -5,6 +5,17 @@ import json
 import sys
 from pathlib import Path
 
+PSDS_SCENARIOS = {
+    "psds1": {"dtc_threshold": 0.7, "gtc_threshold": 0.7, "alpha_st": 1},
+    "psds2": {
+        "dtc_threshold": 0.1,
+        "gtc_threshold": 0.1,
+        "cttc_threshold": 0.3,
+        "alpha_ct": 0.5,
+        "alpha_st": 1,
+    },
+}
+
 
 def features(kind: str, audio: str, out: str) -> None:
     import librosa
@@ -49,17 +60,8 @@ def psds(reference: str, estimate: str, durations: str) -> None:
         io.read_ground_truth_events(reference),
         io.read_audio_durations(durations),
     )
-    scenarios = {
-        "psds1": {"dtc_threshold": 0.7, "gtc_threshold": 0.7},
-        "psds2": {"dtc_threshold": 0.1, "gtc_threshold": 0.1, "cttc_threshold": 0.3, "alpha_ct": 0.5},
-    }
     print(
-        json.dumps(
-            {
-                name: intersection_based.psds(*inputs, alpha_st=1, **each)[0]
-                for name, each in scenarios.items()
-            }
-        )
+        json.dumps({key: intersection_based.psds(*inputs, **each)[0] for key, each in PSDS_SCENARIOS.items()})
     )
 
 

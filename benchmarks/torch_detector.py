@@ -68,7 +68,7 @@ class Branch(nn.Module):
 
 
 class Network(nn.Module):
-    def __init__(self, settings: Crnn, classes: int, auxiliary: bool) -> None:
+    def __init__(self, settings: Crnn, classes: int, auxiliary: bool, fused: bool = True) -> None:
         super().__init__()
         blocks, width = [], 1
         for block, filters in enumerate(settings.channels):
@@ -86,7 +86,7 @@ class Network(nn.Module):
             width = filters
         self.encoder, self.dropout = nn.Sequential(*blocks), nn.Dropout(settings.dropout)
         self.gated = settings.fusion == "gated"
-        self.projection = nn.Linear(EMBEDDING_SIZE + (0 if self.gated else width), width)
+        self.projection = nn.Linear(EMBEDDING_SIZE + (0 if self.gated else width), width) if fused else None
         if self.gated:
             self.norms = nn.ModuleList([nn.LayerNorm(width), nn.LayerNorm(width)])
             self.gate = nn.Linear(2 * width, width)
@@ -96,13 +96,13 @@ class Network(nn.Module):
         self.auxiliary = Branch(width, settings, classes, attention=True) if auxiliary else None
 
     def forward(
-        self, images: torch.Tensor, embeddings: torch.Tensor
+        self, images: torch.Tensor, embeddings: torch.Tensor | None
     ) -> list[tuple[torch.Tensor, torch.Tensor]]:
         x = self.encoder(images)[:, :, 0].mT
         if self.gated:
             x, embeddings = self.norms[0](x), self.norms[1](self.projection(self.dropout(embeddings)))
             x = embeddings + self.gate(torch.cat([x, embeddings], -1)).sigmoid() * (x - embeddings)
-        else:
+        elif self.projection:
             x = self.projection(self.dropout(torch.cat([x, embeddings], -1)))
         levels = [x]
         for block in self.temporal:
@@ -111,12 +111,12 @@ class Network(nn.Module):
         return [main, self.auxiliary(x)] if self.auxiliary else [main]
 
 
-def mean_teacher_step(student: Network) -> Callable[..., float]:
+def mean_teacher_step(student: Network, rate: float = 1e-3) -> Callable[..., float]:
     teacher = copy.deepcopy(student).requires_grad_(False)
     teacher.auxiliary = None
-    optimizer = torch.optim.Adam(student.parameters())
+    optimizer = torch.optim.Adam(student.parameters(), rate)
 
-    def step(images: torch.Tensor, embeddings: torch.Tensor, targets: torch.Tensor) -> float:
+    def step(images: torch.Tensor, embeddings: torch.Tensor | None, targets: torch.Tensor) -> float:
         (main, *auxiliary), (taught,) = student(images, embeddings), teacher(images, embeddings)
         loss = sum(map(functional.binary_cross_entropy, main, (targets, targets.amax(1))))
         loss += 2 * sum(map(functional.mse_loss, main, taught))

@@ -86,9 +86,10 @@ def decode(content: bytes, name: str | PurePath) -> str:
 
 def read_text(path: Path, limit: int) -> str:
     """A UTF-8 file of at most `limit` bytes."""
-    if (size := path.stat().st_size) > limit:
-        raise DcaseError(f"{path}: {size:,} bytes is past the limit of {limit:,} for this kind of file")
-    return decode(path.read_bytes(), path)
+    with path.open("rb", buffering=0) as stream:
+        if (size := os.fstat(stream.fileno()).st_size) > limit:
+            raise DcaseError(f"{path}: {size:,} bytes is past the limit of {limit:,} for this kind of file")
+        return decode(stream.readall(), path)
 
 
 def write_json(path: Path, value: Any) -> None:

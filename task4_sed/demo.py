@@ -50,7 +50,7 @@ def settings(system: Detector) -> dict[str, Any]:
 
 
 def write_corpus(edition: EventEdition, root: Path, seconds: float = 10) -> None:
-    recipe, bank = Recipe(duration=seconds, events=(2, 5)), _bank(DESED_CLASSES, 0, seconds)
+    recipe, bank = Recipe(duration=seconds, events=(2, 5)), tone_bank(DESED_CLASSES, 0, seconds)
     parts = [part for part in edition.parts if part.pool != MAESTRO]
     for number, part in enumerate(parts):
         write_part(
@@ -65,7 +65,7 @@ def write_corpus(edition: EventEdition, root: Path, seconds: float = 10) -> None
 
 def _write_maestro(folder: Path) -> None:
     recipe = Recipe(duration=22.5, events=(20, 30))
-    bank = _bank(MAESTRO_CLASSES, len(DESED_CLASSES), recipe.duration)
+    bank = tone_bank(MAESTRO_CLASSES, len(DESED_CLASSES), recipe.duration)
     for number, name in enumerate(_RECORDINGS):
         samples, events = soundscape(bank, recipe, np.random.default_rng(number))
         scene = name.rpartition("_")[0]
@@ -84,7 +84,7 @@ def _write_maestro(folder: Path) -> None:
         write_table(folder / "development_annotation" / f"soft_labels_{scene}" / f"{name}.txt", sorted(rows))
 
 
-def _bank(classes: Sequence[str], first_kind: int, seconds: float) -> Bank:
+def tone_bank(classes: Sequence[str], first_kind: int, seconds: float) -> Bank:
     """Tones for events, a pitch a class, and noise for a background."""
 
     @functools.cache
