@@ -163,6 +163,7 @@ def test_damaged_and_oversized_archives_are_refused(tmp_path, monkeypatch):
     with pytest.raises(DcaseError, match="damaged archive"):
         unpack(tmp_path / "a.zip", tmp_path / "out")
     monkeypatch.setattr(unpacking, "MAX_UNPACKED_BYTES", 1000)
+    (tmp_path / "a.zip").write_bytes(zipped({"small": b"fits", "a": CONTENT}))
     with pytest.raises(DcaseError, match="too large"):
         unpack(tmp_path / "a.zip", tmp_path / "out")
     assert not list((tmp_path / "out").iterdir())

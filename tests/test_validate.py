@@ -5,9 +5,11 @@ import pytest
 import yaml
 
 import dcasekit
+from common.submission import reading
 from common.submission.team import DEMO_TEAM
 from task1_asc.editions import EDITIONS
 from task1_asc.meta import blank_meta
+from tests.support import zipped
 
 LABEL = "Demo_DEMO_task1b_1"
 ROWS = "".join(f"{n}.wav\tindoor\t0.5\t0.25\t0.25\n" for n in range(8640))
@@ -136,3 +138,11 @@ def test_the_golden_package_and_its_changed_copies(goldens, tmp_path, suffix, ch
 def test_the_golden_package_needs_its_top_folder(goldens, tmp_path):
     archive = shutil.make_archive(tmp_path / "flat", "zip", goldens / "submissions/2020/package")
     assert ["top folder" in error for error in dcasekit.validate(archive).errors] == [True, True]
+
+
+def test_a_package_past_the_size_limit_is_refused_unread(tmp_path, monkeypatch):
+    (tmp_path / "a.zip").write_bytes(zipped({f"task1/A_B_task1a_1/{n}.csv": bytes(600) for n in (1, 2)}))
+    assert not dcasekit.validate(tmp_path / "a.zip").valid
+    monkeypatch.setattr(reading, "MAX_BYTES", 1000)
+    with pytest.raises(dcasekit.DcaseError, match="past the limits of a package"):
+        dcasekit.validate(tmp_path / "a.zip")

@@ -5,7 +5,7 @@ import shutil
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatch
 from pathlib import Path, PureWindowsPath
 from typing import IO
@@ -17,6 +17,9 @@ from common.files import is_litter, publish
 
 MAX_UNPACKED_BYTES = 500 << 30
 MAX_MEMBERS = 2_000_000
+
+_Members = Iterator[tuple[str, IO[bytes]]]
+_Check = Callable[[int, int], None]
 
 
 class DamagedArchive(DcaseError):
@@ -37,18 +40,21 @@ def unpack(
     """
     folder.mkdir(parents=True, exist_ok=True)
     room = min(shutil.disk_usage(folder).free, MAX_UNPACKED_BYTES)
+
+    def require_room(size: int, count: int) -> None:
+        if size > room or count > MAX_MEMBERS:
+            raise DcaseError(
+                f"{archive}: too large to unpack into {folder} (the limits are the free space, "
+                f"{size_text(MAX_UNPACKED_BYTES)} and {MAX_MEMBERS:,} files)"
+            )
+
+    is_zip = ".zip" in archive.suffixes[-2:]
     members = (
-        _zip_members(archive, earlier_parts) if ".zip" in archive.suffixes[-2:] else _tar_members(archive)
+        _zip_members(archive, earlier_parts, require_room) if is_zip else _tar_members(archive, require_room)
     )
     try:
         with progress(f"Unpacking {archive.name}", None) as advance:
-            for count, (name, size, source) in enumerate(members, 1):
-                room -= size
-                if room < 0 or count > MAX_MEMBERS:
-                    raise DcaseError(
-                        f"{archive}: too large to unpack into {folder} (the limits are the free space, "
-                        f"{size_text(MAX_UNPACKED_BYTES)} and {MAX_MEMBERS:,} files)"
-                    )
+            for name, source in members:
                 path = folder.joinpath(*(parts := _safe_parts(name, top_folder, archive)))
                 if parts and not (path.exists() and path.stat().st_mtime < keep_before):
                     with publish(path, durable=False) as target:
@@ -68,16 +74,20 @@ def _safe_parts(name: str, top_folder: str, archive: Path) -> tuple[str, ...]:
     return path.parts[1:] if len(path.parts) > 1 and fnmatch(path.parts[0], top_folder) else path.parts
 
 
-def _zip_members(archive: Path, earlier_parts: Sequence[Path]) -> Iterator[tuple[str, int, IO[bytes]]]:
+def _zip_members(archive: Path, earlier_parts: Sequence[Path], require_room: _Check) -> _Members:
     with open_zip(archive, earlier_parts) as opened:
-        for member in opened.infolist():
-            if not member.is_dir():
-                with opened.open(member) as source:
-                    yield member.filename, member.file_size, source
+        members = [member for member in opened.infolist() if not member.is_dir()]
+        require_room(sum(member.file_size for member in members), len(members))
+        for member in members:
+            with opened.open(member) as source:
+                yield member.filename, source
 
 
-def _tar_members(archive: Path) -> Iterator[tuple[str, int, IO[bytes]]]:
+def _tar_members(archive: Path, require_room: _Check) -> _Members:
+    """A tar has no directory, so it is measured on the way."""
     with tarfile.open(archive) as opened:
-        for member in opened:
+        size = 0
+        for count, member in enumerate(opened, 1):
+            require_room(size := size + member.size, count)
             if member.isfile() and (source := opened.extractfile(member)):
-                yield member.name, member.size, source
+                yield member.name, source

@@ -1,6 +1,9 @@
 """Keras, configured and imported quietly. Import it from here, and only where a network is needed."""
 
+import gc
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from common.console import muted_native_logs
 
@@ -9,7 +12,19 @@ os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 
-with muted_native_logs():
+
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """Searching TensorFlow's many new objects for garbage would add a third to the import."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(0)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+
+
+with muted_native_logs(), _no_collection():
     import keras
     from keras import layers, ops
 

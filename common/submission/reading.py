@@ -12,7 +12,7 @@ from pathlib import Path
 from common.errors import DcaseError
 
 MAX_FILE_BYTES = 256 << 20
-MAX_FILES = 200_000
+MAX_FILES, MAX_BYTES = 200_000, 16 << 30
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Package:
     @classmethod
     def of_zip(cls, archive: zipfile.ZipFile) -> "Package":
         members = [member for member in archive.infolist() if not member.is_dir()]
-        _require_few(len(members), archive.filename)
+        _require_small(len(members), sum(member.file_size for member in members), archive.filename)
         counts = Counter(member.filename for member in members)
         repeated = tuple(name for name, count in counts.items() if count > 1)
         return cls({member.filename: member.file_size for member in members}, archive.read, True, repeated)
@@ -33,11 +33,12 @@ class Package:
     @classmethod
     def of_folder(cls, folder: Path) -> "Package":
         """Names start with the folder's own, so that it may be a task's folder or any above."""
-        base, sizes = folder.resolve().parent, {}
+        base, sizes, total = folder.resolve().parent, {}, 0
         for parent, _, names in os.walk(folder.resolve()):
             for path in (Path(parent, name) for name in names):
-                sizes[path.relative_to(base).as_posix()] = path.stat().st_size
-            _require_few(len(sizes), folder)
+                sizes[path.relative_to(base).as_posix()] = size = path.stat().st_size
+                total += size
+            _require_small(len(sizes), total, folder)
         return cls(sizes, lambda name: (base / name).read_bytes(), False)
 
     def read(self, name: str, limit: int = MAX_FILE_BYTES) -> bytes:
@@ -64,6 +65,8 @@ def open_package(path: Path) -> Iterator[Package]:
         yield Package.of_zip(archive)
 
 
-def _require_few(count: int, source: object) -> None:
-    if count > MAX_FILES:
-        raise DcaseError(f"{source}: more than {MAX_FILES:,} files, which is no submission package")
+def _require_small(count: int, size: int, source: object) -> None:
+    if count > MAX_FILES or size > MAX_BYTES:
+        raise DcaseError(
+            f"{source}: past the limits of a package, {MAX_FILES:,} files and {MAX_BYTES >> 30} GiB"
+        )
