@@ -4,6 +4,7 @@ from benchmarks import (
     alarms,
     commands,
     corpora,
+    defaults,
     detectors,
     end_to_end,
     events,
@@ -19,6 +20,7 @@ from common.parallel import cores
 PARTS = {
     "features": features.report,
     "training": training.report,
+    "defaults": defaults.report,
     "commands": commands.report,
     "events": events.report,
     "detectors": detectors.report,

@@ -12,14 +12,14 @@ def convolution(inputs: int, filters: int, size: int) -> nn.Module:
 
 
 class StandardPost(nn.Module):
-    def __init__(self, inputs: int, filters: int) -> None:
+    def __init__(self, inputs: int, filters: int, ratio: int = 2) -> None:
         super().__init__()
         self.main = nn.Sequential(convolution(inputs, filters, 3), nn.ELU(), convolution(filters, filters, 3))
         self.shortcut = convolution(inputs, filters, 1)
         self.channel_gate = nn.Sequential(
-            nn.Linear(filters, filters // 2, bias=False),
+            nn.Linear(filters, filters // ratio, bias=False),
             nn.ReLU(),
-            nn.Linear(filters // 2, filters, bias=False),
+            nn.Linear(filters // ratio, filters, bias=False),
         )
         self.spatial_gate = nn.Conv2d(filters, 1, 1, bias=False)
 

@@ -1,6 +1,5 @@
 """The clips, classes and folds of `classify`."""
 
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from clip_classification.official_layouts import esc_clips, urbansound_clips
 from common.audio.finding import files_under
 from common.classification import preparation
 from common.classification.preparation import folds
+from common.classification.score_files import warn_of_look_alikes
 from common.classification.system import Classifier
 from common.console import warn
 from common.data.clips import AIDS, NOISE, TRAIN, UNKNOWN, Clip, require_unique
@@ -37,9 +37,7 @@ def index(corpus: Corpus, folder: Path) -> list[Clip]:
             f"{folder}: a classifier needs two classes or more, as folders or in a meta.csv; "
             f"found {some(labels) or 'none'}"
         )
-    spellings = Counter(label.casefold() for label in labels)
-    if alike := [label for label in labels if spellings[label.casefold()] > 1]:
-        warn(f"{folder}: these differ only in case, and count as different classes: {some(alike)}")
+    warn_of_look_alikes(labels, folder)
     return clips
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from common.data.clips import TEST, require_unique
-from common.data.tables import Table, read_table
+from common.data.tables import Table, number, read_table
 from common.errors import DcaseError, mismatches, nearest, raise_all
 from common.files import is_litter
 from task2_anomaly.layouts import machine_clips
@@ -60,7 +60,9 @@ def read_reference(path: Path) -> dict[Unit, Truth]:
         truths = truths_of((unit_of(clip.id), clip.id, clip.label, clip.fold) for clip in clips)
         truths = {unit: replace(truth, names=told_apart(truth.names)) for unit, truth in truths.items()}
     else:
-        truths = truths_of(_listed_rows(read_table(path, ["filename"], headerless=_LIST_LAYOUTS)))
+        truths = truths_of(
+            _listed_rows(read_table(path, ["filename"], headerless=_LIST_LAYOUTS, has_sections=True))
+        )
     if not truths:
         raise DcaseError(f"{path}: has no labelled test clips")
     return truths
@@ -141,7 +143,7 @@ def _listed_rows(table: Table) -> Iterable[tuple[Unit, str, str, str]]:
             raise DcaseError(
                 f"{table.where(row)}: expected a machine's name, or after one `<clip>,<labelled name>`"
             )
-        elif any(mark) and mark[0] != str(int(name.label == ANOMALY)):
+        elif any(mark) and number(mark[0]) != (name.label == ANOMALY):
             raise DcaseError(f"{table.where(row)}: {mark[0]!r} contradicts the name {original}")
         else:
             yield Unit(machine, name.section), bare(given), name.label, name.domain

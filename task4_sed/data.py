@@ -8,7 +8,18 @@ from pathlib import Path
 
 from common.audio.finding import files_under
 from common.console import say, warn
-from common.data.clips import EVALUATION, MISSING, TEST, TRAIN, UNUSED, VALIDATION, Clip, Fold, require_unique
+from common.data.clips import (
+    EVALUATION,
+    MISSING,
+    TEST,
+    TRAIN,
+    UNUSED,
+    VALIDATION,
+    Clip,
+    Fold,
+    look_alikes,
+    require_unique,
+)
 from common.data.splits import set_aside, warn_of_leaks
 from common.data.survey import survey
 from common.errors import DcaseError, raise_all, some
@@ -54,8 +65,7 @@ def index(edition: EventEdition, folder: Path) -> list[Clip]:
     if not labels:
         raise DcaseError(f"{folder}: the tables hold no labels")
     raise_all("a class cannot have a column's name", sorted(x for x in labels if x.lower() in _COLUMN_NAMES))
-    spellings = Counter(label.casefold() for label in labels)
-    raise_all("labels differ only in case", sorted(x for x in labels if spellings[x.casefold()] > 1))
+    raise_all(f"{folder}: labels differ only in case or spelling", look_alikes(labels))
     return clips
 
 

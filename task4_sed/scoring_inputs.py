@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from common.console import say, warn
+from common.data.clips import look_alikes
 from common.errors import DcaseError, mismatches, misspelt, raise_all, some
 from task4_sed.editions import MAESTRO_EVALUATED, MAESTRO_UNEVALUATED
 from task4_sed.score_files import (
@@ -51,7 +52,7 @@ def read_inputs(
     classes = sorted(set(truth.labels)) if all_classes else _evaluated_classes(truth)
     durations = read_durations(durations_file) if durations_file else None
     paths = tables_in(estimate) if estimate.is_dir() else [estimate]
-    if holds_events(paths[0]):
+    if holds_events(next((path for path in paths if path.stat().st_size), paths[0])):
         if estimate.is_dir():
             _require_operating_points(paths, truth, estimate)
         return _with_detections(truth, classes, durations, paths, estimate.is_dir())
@@ -74,6 +75,7 @@ def _evaluated_classes(truth: EventList) -> list[str]:
     }
     if not labels:
         raise DcaseError(f"{truth.path}: has no events")
+    raise_all(f"{truth.path}: labels differ only in case or spelling", look_alikes(labels))
     # MAESTRO's tables also hold six classes that the challenge does not score.
     if labels <= {*MAESTRO_EVALUATED, *MAESTRO_UNEVALUATED} and labels & set(MAESTRO_EVALUATED):
         if unscored := sorted(labels & set(MAESTRO_UNEVALUATED)):

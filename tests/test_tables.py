@@ -61,6 +61,17 @@ def test_headerless_files_only_where_allowed(tmp_path):
     assert read(tmp_path, "a.wav\tbus\n", headerless=[("filename", "label")]).rows == [["a.wav", "bus"]]
 
 
+@pytest.mark.parametrize("title", ["sep=,\n", "My system,,\n,,\n# made in May\n"])
+def test_a_title_above_a_headerless_file_is_skipped(tmp_path, title):
+    table = read(tmp_path, f"{title}a.wav,bus\n", headerless=[("filename", "label")])
+    assert table.rows == [["a.wav", "bus"]]
+
+
+@pytest.mark.parametrize("first", ["b.wav", "7", "0.5 2.25 Dog", "b 0.5 2.25 Dog"])
+def test_a_short_first_row_is_no_title(tmp_path, first):
+    assert read(tmp_path, f"{first}\na.wav,bus\n", headerless=[("filename", "label")]).rows[0] == [first, ""]
+
+
 def test_size_limit(tmp_path, monkeypatch):
     monkeypatch.setattr(tables, "MAX_TABLE_BYTES", 10)
     with pytest.raises(DcaseError, match="past the limit"):

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import dcasekit
 from common.data.tables import write_table
+from common.files import write_text
 from dcasekit import DcaseError
 from task4_sed.metrics import metrics_of
 from task4_sed.official import official_figures
@@ -224,3 +225,10 @@ def test_a_folder_of_event_lists_is_one_file_a_threshold(files, tmp_path):
     write_table(tmp_path / "lists/b.tsv", rows[:1])
     with pytest.raises(DcaseError, match="one file a threshold"):
         dcasekit.score("task4", **files)
+
+
+@pytest.mark.parametrize("other", ["café", "Café.", "Cafe\u0301"])
+def test_a_reference_that_spells_a_class_in_two_ways_is_refused(tmp_path, other):
+    write_text(path := tmp_path / "events.tsv", f"a.wav\t0\t1\tCafé\na.wav\t2\t3\t{other}\n")
+    with pytest.raises(DcaseError, match="differ only in case or spelling"):
+        dcasekit.score("task4", path, path)

@@ -1,7 +1,7 @@
 """Reference and estimate files of any classifier: reading, joining by name, and writing."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from common.classification.metrics import Estimate, Reference
 from common.console import warn
-from common.data.clips import LABEL_COLUMNS, NAME_COLUMNS, TEST, listed_names, require_unique
+from common.data.clips import LABEL_COLUMNS, NAME_COLUMNS, TEST, listed_names, look_alikes, require_unique
 from common.data.tables import Table, read_table, table_text
 from common.errors import DcaseError, mismatches, nearest, raise_all, some
 
@@ -23,6 +23,7 @@ def read_reference(path: Path, allowed: Collection[str] = ()) -> Reference:
     names, labels = listed_names(table, *NAME_COLUMNS), table.column(*LABEL_COLUMNS)
     if allowed:
         _require_known(table, labels, allowed)
+    warn_of_look_alikes(labels, path)
     if len(table.header) > 3 and set(labels) <= set(table.header[2:]):
         warn(f"{path} has a column for each class, as an estimate does; are the two files swapped?")
     cells = {"devices": table.optional("source_label", "device"), "folds": table.optional("fold")}
@@ -56,6 +57,13 @@ def read_estimate(
     ]
     probabilities = _probabilities(scores, classes, true_classes)[order] if classes and not open_set else None
     return Estimate(reference.names, np.array(labels)[order], classes, probabilities)
+
+
+def warn_of_look_alikes(labels: Iterable[str], source: Path) -> None:
+    if alike := look_alikes(labels):
+        warn(
+            f"{source}: these differ only in case or spelling, and count as different classes: {some(alike)}"
+        )
 
 
 def estimate_text(estimate: Estimate, label_column: str) -> str:

@@ -1,5 +1,6 @@
 """The clip table in which every layout ends, and the folds cut from it."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -95,6 +96,13 @@ def require_unique(names: Iterable[str], source: object) -> None:
     raise_all(
         f"{source}: listed more than once", [name for name, count in Counter(names).items() if count > 1]
     )
+
+
+def look_alikes(labels: Iterable[str]) -> list[str]:
+    """The labels that differ from another only in case, in how an accent is stored, or by a full stop."""
+    plain = {label: unicodedata.normalize("NFKC", label).casefold().rstrip(".") for label in set(labels)}
+    counts = Counter(plain.values())
+    return sorted(ascii(label) for label in plain if counts[plain[label]] > 1)
 
 
 def listed_names(table: Table, *columns: str) -> list[str]:

@@ -2,11 +2,13 @@
 
 import csv
 import io
+import itertools
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +20,7 @@ SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons"}
 _LINES_SEARCHED_FOR_HEADER = 20
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+_LIKE_DATA = re.compile(r"^[-+.]?\d|\.(wav|flac|ogg|mp3)\b|\d\s+\d", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -93,12 +96,8 @@ def number(cell: str) -> float:
         return float("nan")
 
 
-def read_table(
-    path: Path, key: Sequence[str], *, headerless: Sequence[Sequence[str]] = (), may_be_empty: bool = False
-) -> Table:
-    return parse_table(
-        read_text(path, MAX_TABLE_BYTES), path, key, headerless=headerless, may_be_empty=may_be_empty
-    )
+def read_table(path: Path, key: Sequence[str], **options: Any) -> Table:
+    return parse_table(read_text(path, MAX_TABLE_BYTES), path, key, **options)
 
 
 def parse_table(
@@ -107,11 +106,13 @@ def parse_table(
     key: Sequence[str],
     *,
     headerless: Sequence[Sequence[str]] = (),
+    has_sections: bool = False,
     may_be_empty: bool = False,
 ) -> Table:
     """Read a table whose header has one of the `key` names; lines above the header are skipped.
 
     Where the format allows a file with no header, `headerless` names the columns of each possible width.
+    Titles above such a file's rows are skipped too, unless it `has_sections` that they might name.
     """
     if may_be_empty and headerless and not text.strip():
         return Table(str(path), list(headerless[0]), [], [], "\t")
@@ -130,6 +131,8 @@ def parse_table(
     if "'" in text:
         numbered = [(line, list(map(_unprotected, cells))) for line, cells in numbered]
     header = numbered.pop(0)[1] if header_line else list(assumed)
+    if not (header_line or has_sections):
+        numbered = list(itertools.dropwhile(lambda row: _is_title(row[1]), numbered))
     while not header[-1]:
         header.pop()
     width = len(header)
@@ -202,6 +205,10 @@ def _layout(
     raise DcaseError(
         f"{path}: found no header with a {key[0]!r} column, separated by tabs, commas or semicolons"
     )
+
+
+def _is_title(cells: Sequence[str]) -> bool:
+    return not any(cells[1:]) and not _LIKE_DATA.search(cells[0])
 
 
 def _plain(title: str) -> str:

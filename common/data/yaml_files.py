@@ -20,7 +20,8 @@ def parse_yaml(text: str, name: object, *, as_text: bool = False) -> Any:
         return yaml.load(text, loader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise DcaseError(f"{name}{line}: not valid YAML ({error.problem})") from None
+        hint = "; it has no-break spaces, which must be plain ones" * ("\xa0" in text)
+        raise DcaseError(f"{name}{line}: not valid YAML ({error.problem}){hint}") from None
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise DcaseError(f"{name}: not valid YAML ({str(error).splitlines()[0]})") from None
 
