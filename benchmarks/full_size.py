@@ -17,7 +17,7 @@ MOST_MEGABYTES = 4096
 PREDICTORS = {
     "task1": ("2020a", {}, 44_100, 1),
     "task2": ("2024", {"fewest_steps": 1, "duration": 10}, 16_000, 1),
-    "task3": ("2023", {"training.xla": False}, 24_000, 4),
+    "task3": ("2023", {}, 24_000, 4),
     "task4": (
         "2021",
         {

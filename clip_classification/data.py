@@ -36,6 +36,11 @@ def index(corpus: Corpus, folder: Path) -> list[Clip]:
         raise DcaseError(
             f"{folder}: a classifier needs two classes or more, as folders or in a meta.csv; "
             f"found {some(labels) or 'none'}"
+            + "".join(
+                f"; to use {path.name}, give it as --data"
+                for path in sorted(folder.glob("[!.]*.[ct]sv"))[:1]
+                if path.name != "meta.csv"
+            )
         )
     warn_of_look_alikes(labels, folder)
     return clips

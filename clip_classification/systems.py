@@ -65,7 +65,6 @@ def systems(corpus: Corpus) -> dict[str, Classifier]:
                 plateau_factor=0.2,
                 stop_patience=50,
                 validation_share=0.1,
-                xla=True,
             ),
         ),
         "volterra": _word_system(corpus, quadratic=True),

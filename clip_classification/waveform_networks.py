@@ -27,6 +27,7 @@ class M34Res(Settings):
     momentum: float = Field(0.8, ge=0, lt=1)
 
     def build(self, shape: tuple[int, ...], classes: int) -> Any:
+        from clip_classification.long_conv import LongConv
         from common.networks.backend import keras, layers, ops
         from common.networks.batch_norm import BatchNorm
 
@@ -41,7 +42,7 @@ class M34Res(Settings):
             return x
 
         samples, (branch, ending) = keras.Input(shape), _BLOCKS[self.block]
-        x = layers.Conv2D(self.width, (1, 80), (1, 4), "same", kernel_regularizer=penalty)(samples)
+        x = LongConv(self.width, 80, 4, kernel_regularizer=penalty)(samples)
         x = through(x, "norm relu", self.width)
         for stage, depth in enumerate(self.depths):
             x, filters = layers.MaxPooling2D((1, 4))(x), self.width << stage

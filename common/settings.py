@@ -45,7 +45,9 @@ def validated(kind: type[Chosen], values: Any, source: object) -> Chosen:
     try:
         return kind.model_validate(values)
     except ValidationError as error:
-        raise_all(str(source), [_explain(problem) for problem in error.errors()])
+        # A list whose only item is wrong would also be called too short.
+        problems = [each for each in error.errors() if not (each["type"] == "too_short" and each["input"])]
+        raise_all(str(source), list(map(_explain, problems or error.errors())))
         raise
 
 

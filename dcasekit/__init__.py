@@ -1,6 +1,10 @@
 """One call per DCASE task: fetch the data, train, score and write a valid submission."""
 
-from common import __version__
+try:
+    from common import __version__
+except ImportError as error:
+    raise ImportError(f"{error.path or 'a folder'} hides dcasekit's package `common`; rename it") from None
+
 from common.errors import DcaseError
 from dcasekit.api import (
     Result,

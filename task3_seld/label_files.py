@@ -190,6 +190,7 @@ class Reader:
                     f"distances must be in {unit}, but look like {guess}; convert them{remedy}",
                 )
             if self.is_reference and (distance == 0).any():
+                refuse(np.full(len(files), not distance.any()), "every distance is 0; is --edition right?")
                 warn(f"{names[files[distance == 0][0]]}: a distance of 0 makes RDE meaningless")
             others["distance"] = distance / METRES[unit]
         return Labels.of(column["frame"], column["class"], azimuth, **others)

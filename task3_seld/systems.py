@@ -62,7 +62,6 @@ def systems(edition: SeldEdition) -> dict[str, Localizer]:
                 schedule="cosine",
                 keep="last",
                 validation_share=0.1,
-                xla=True,
             ),
             threshold=None,
         ),

@@ -23,7 +23,9 @@ def official_figures(inputs: Inputs, keys: Iterable[str]) -> dict[str, float | N
         try:
             scorers = frame_scorers(inputs, inputs.scores) if inputs.scores else _detection_scorers(inputs)
         except ImportError as error:
-            raise DcaseError(f"--verify needs the `official` extra of dcasekit ({error})") from None
+            raise DcaseError(
+                f"--verify needs the organisers' packages: pip install '.[official]' in a clone ({error})"
+            ) from None
         return {key: _attempt(key, scorers[key]) for key in keys}
 
 

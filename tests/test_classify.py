@@ -194,7 +194,7 @@ def test_an_own_network_runs_only_when_named(tmp_path):
         dcasekit.predict(run.folder, audio)
     with pytest.raises(DcaseError, match="is not the network"):
         dcasekit.predict(tmp_path / "softmax", audio, network=options["network"])
-    with pytest.raises(DcaseError, match="holds another run: network file"):
+    with pytest.raises(DcaseError, match="holds another run: the network file"):
         dcasekit.run("classify", out=tmp_path / "softmax", **options)
 
 

@@ -123,3 +123,27 @@ def test_a_failed_write_names_the_file_and_keeps_the_old_one(tmp_path):
         stream.write(b"new")
         raise OSError(errno.ENOSPC, "No space left on device")
     assert contents(tmp_path) == {"file": b"old"}
+
+
+def test_a_runs_config_brings_its_system_and_edition_and_its_network_is_kept(tmp_path):
+    (network := tmp_path / "net.py").write_text(
+        "from keras import Input, Sequential, layers\n"
+        "def build(shape, classes):\n"
+        "    return Sequential([Input(shape), layers.GlobalAveragePooling2D(), layers.Dense(classes)])\n"
+    )
+    options = {"dataset": "speech_commands", "system": "conv1d", "settings": {"training.epochs": 1}}
+    first = dcasekit.run("classify", demo=True, out=tmp_path / "a", network=f"{network}:build", **options)
+    assert first.metrics["system"] == "own-net"
+    network.write_text("from common import WIDTH")
+    repeated = {"demo": True, "config": tmp_path / "a/config.yaml", "out": tmp_path / "a"}
+    with pytest.raises(DcaseError, match="name it with --network"):
+        dcasekit.run("classify", **repeated)
+    with pytest.raises(DcaseError, match="so rename yours"):
+        dcasekit.run("classify", **repeated | {"out": tmp_path / "b"}, network=f"{network}:build")
+    assert dcasekit.run("classify", **repeated, network=f"{tmp_path}/a/network.py:build") == first
+
+
+@pytest.mark.parametrize("task", ["task1", "task3", "osr"])
+def test_nothing_is_downloaded_into_a_folder_of_the_users_audio(original, task):
+    with pytest.raises(DcaseError, match="has audio but is not"):
+        dcasekit.run(task, data=original / "audio")

@@ -3,7 +3,8 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from common.networks.backend import keras
+from common.networks.backend import keras, set_repeatable
+from common.networks.batch_norm import BatchNorm
 from common.networks.normalised_conv import NormalisedConv
 from common.networks.squeeze_excitation import Block, residual_block
 from common.networks.weights import complexity
@@ -71,8 +72,9 @@ def test_blocks_follow_the_papers_equations(block):
     np.testing.assert_allclose(model.predict_on_batch(x), expected, atol=1e-5)
 
 
-@pytest.mark.parametrize(("size", "channels"), [(1, 3), (3, 3), (7, 1), (3, 8)])
-def test_the_fused_layer_trains_and_predicts_as_the_plain_pair(size, channels):
+@pytest.mark.parametrize(("size", "channels", "xla"), [(1, 3, False), (3, 3, True), (7, 1, False)])
+def test_the_fused_layer_trains_and_predicts_as_the_plain_pair(size, channels, xla):
+    set_repeatable(not xla)
     rng, shape = np.random.default_rng(0), (9, 11, channels)
     pair = [keras.layers.Conv2D(5, size, padding="same"), keras.layers.BatchNormalization(momentum=0.5)]
     plain, fused = (
@@ -84,9 +86,18 @@ def test_the_fused_layer_trains_and_predicts_as_the_plain_pair(size, channels):
     losses = []
     for model in (plain, fused):
         model.set_weights(start)
-        model.compile(keras.optimizers.SGD(1.0), "mse")
+        model.compile(keras.optimizers.SGD(1.0), "mse", jit_compile=xla)
         losses.append(model.train_on_batch(images, targets))
     assert losses[1] == pytest.approx(losses[0], rel=1e-5)
     for ours, expected in zip(fused.get_weights(), plain.get_weights(), strict=True):
         np.testing.assert_allclose(ours, expected, rtol=1e-4, atol=1e-5)
     np.testing.assert_allclose(fused.predict_on_batch(images), plain.predict_on_batch(images), atol=1e-4)
+
+
+def test_batch_norm_equals_keras_own():
+    images = np.random.default_rng(0).normal(1, 2, (2, 3, 2, 4))
+    ours, plain = BatchNorm(0.5), keras.layers.BatchNormalization(momentum=0.5)
+    for training in (True, False):
+        np.testing.assert_allclose(
+            ours(images, training=training), plain(images, training=training), atol=1e-5
+        )

@@ -149,3 +149,9 @@ def test_files_counted_in_several_goes_score_the_same(scored, monkeypatch):
     together = scored(GUESS)
     monkeypatch.setattr("task3_seld.metrics._FILES_AT_ONCE", 1)
     assert scored(GUESS) == together
+
+
+def test_a_reference_without_distances_gives_no_distance_error(tmp_path):
+    write_text(path := tmp_path / "a.csv", "0,1,0,30,10,0\n5,1,0,30,10,0\n")
+    with pytest.raises(DcaseError, match="every distance is 0; is --edition right"):
+        dcasekit.score("task3", path, path, edition="2024")

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import dcasekit
+from clip_classification.long_conv import LongConv
 from clip_classification.waveform_networks import M34Res
 from common.audio.reading import probe
 from common.audio.synthetic import write_wav
@@ -138,3 +139,12 @@ def test_the_word_systems_add_noise_and_pool_the_other_words(tmp_path):
     assert open_run(noisy.folder, TASKS).classes == ("no", "stop", "unknown", "yes")
     assert noisy.metrics["coverage"] == clean.metrics["coverage"] | {"noise": 1}
     assert noisy.metrics["log_loss"] != clean.metrics["log_loss"]
+
+
+@pytest.mark.parametrize("length", [40, 201, 202, 203, 204])
+def test_the_long_convolution_trains_on_what_it_predicts(length):
+    layer, samples = (
+        LongConv(3, 80, 4, bias_initializer="ones"),
+        np.random.default_rng(0).random((2, 1, length, 1)),
+    )
+    np.testing.assert_allclose(layer(samples, training=True), layer(samples), atol=1e-5)

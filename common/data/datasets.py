@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from common.audio.finding import AUDIO_SUFFIXES
 from common.console import say, size_text
 from common.data.download import (
     RemoteFile,
@@ -75,10 +76,7 @@ def fetch(dataset: Dataset, data: Path | None) -> Path:
     if dataset.work_folder(root).exists() and root.resolve().name == dataset.name:
         return fetch_into(dataset, root.resolve().parent)
     if signs := [name for name in _SIGNS_OF_A_DATASET if (root / name).exists()]:
-        raise DcaseError(
-            f"{root} has {' and '.join(signs)} but is not {dataset.name}, which needs "
-            f"{' and '.join(dataset.layouts[0])}; to download that, name another folder"
-        )
+        raise _other_data(dataset, root, " and ".join(signs))
     return fetch_into(dataset, root)
 
 
@@ -89,7 +87,7 @@ def fetch_into(dataset: Dataset, root: Path) -> Path:
         return folder
     is_begun = dataset.work_folder(folder).exists()
     if not is_begun and not any(_owned_copy(remote, (root, folder)) for remote in dataset.archives):
-        require_online(f"{dataset.name}, which is not in {root},")
+        require_online(f"{folder} is not there, and")
     with locked(root / f".{dataset.name}.lock"):
         if not dataset.is_in(folder):
             if dataset.record_url:
@@ -100,6 +98,8 @@ def fetch_into(dataset: Dataset, root: Path) -> Path:
 
 def fetch_development(edition: Edition, data: Path | None, system: object = None) -> Path:
     if edition.development:
+        if data and not locate(edition.development, data):
+            _require_no_loose_audio(edition.development, data)
         return fetch(edition.development, data)
     if data is None or not data.exists():
         raise DcaseError(f"{data}: no such folder" if data else "name your audio with --data DIR")
@@ -117,6 +117,22 @@ def fetch_evaluation(edition: Edition, data: Path | None) -> Path | None:
     # Where --data is the development folder itself, the evaluation set goes beside it.
     beside = data and edition.development.is_in(data)
     return fetch(edition.evaluation, data.resolve().parent if data and beside else data)
+
+
+def _require_no_loose_audio(dataset: Dataset, data: Path) -> None:
+    """Such a folder was meant as the data, not as a place for a download. A dataset's audio lies deeper."""
+    is_begun = any(dataset.work_folder(folder).exists() for folder in (data, data / dataset.name))
+    if is_begun or any(_owned_copy(remote, [data]) for remote in dataset.archives):
+        return
+    if any(path.suffix.lower() in AUDIO_SUFFIXES for depth in ("*", "*/*") for path in data.glob(depth)):
+        raise _other_data(dataset, data, "audio")
+
+
+def _other_data(dataset: Dataset, folder: Path, contents: str) -> DcaseError:
+    return DcaseError(
+        f"{folder} has {contents} but is not {dataset.name}, which needs "
+        f"{' and '.join(dataset.layouts[0])}; to download that, name another folder"
+    )
 
 
 def _assemble(dataset: Dataset, root: Path, folder: Path) -> None:

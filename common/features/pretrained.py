@@ -55,7 +55,7 @@ def model_file(settings: Embedder) -> Path:
         raise DcaseError(f"the checkpoint with {wanted.checksum} is not the published one, and was not found")
     path = data_home() / "models" / remote.name
     if not path.exists():
-        require_online(f"{remote.name}, of which the `model` setting names no copy,")
+        require_online(f"no copy of {remote.name} is named by features.model or embeddings.model, so it")
         with locked(path.with_name(".lock")):
             say(f"Fetching {settings.NAME} ({size_text(remote.size or 0)}, {licence}) into {path.parent}")
             download(remote, path.parent)

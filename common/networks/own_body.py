@@ -6,12 +6,12 @@ from typing import Any
 from common.errors import DcaseError
 from common.networks import Shape
 from common.networks.backend import keras
-from common.runs.folder import Run
+from common.runs.folder import NETWORK_COPY, Run
 
 
 def own_body(run: Run, shapes: Sequence[Shape], output_shape: Shape) -> Any:
     """Calls `build(first shape, number of outputs, further shapes...)`."""
-    own = run.own_network
+    own, copy = run.own_network, run.folder / NETWORK_COPY
     if own is None:
         raise DcaseError(
             f"{run.folder} was trained with a network file; name it with --network FILE.py:FUNCTION"
@@ -19,7 +19,7 @@ def own_body(run: Run, shapes: Sequence[Shape], output_shape: Shape) -> Any:
     if own.identity() != run.network:
         raise DcaseError(
             f"{own.path}:{own.function} is not the network that {run.folder} was trained with, "
-            "or the file has changed since"
+            "or the file has changed since" + f"; {copy} is that file" * copy.exists()
         )
     build, arguments = own.load(), (shapes[0], output_shape[-1], *shapes[1:])
     try:

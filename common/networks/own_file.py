@@ -32,7 +32,9 @@ class OwnNetwork:
     def explain(self, error: Exception) -> str:
         """The error, with the last line of this file that led to it."""
         lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(self.path)]
-        return f"{f'line {lines[-1]}: ' if lines else ''}{type(error).__name__}: {error}"
+        is_taken = isinstance(error, ImportError) and (error.name or "").partition(".")[0] == "common"
+        hint = "; dcasekit has a package `common`, so rename yours" * is_taken
+        return f"{f'line {lines[-1]}: ' if lines else ''}{type(error).__name__}: {error}{hint}"
 
     def load(self) -> Callable[..., Any]:
         # As for a script, modules beside the file can be imported.

@@ -20,6 +20,7 @@ from common.features.settings import LOCATION_KEYS
 from common.files import (
     digest,
     locked,
+    publish,
     read_arrays,
     read_json,
     read_text,
@@ -38,7 +39,9 @@ FORMAT = 1
 FINAL = "final"
 PAPER_PROTOCOL = "protocol=paper"
 CHECKPOINT = "checkpoint.npz"
-RECORD, _CONFIG, CLIPS, METRICS = "run.json", "config.yaml", "clips.tsv", "metrics.json"
+RECORD, CONFIG, CLIPS, METRICS = "run.json", "config.yaml", "clips.tsv", "metrics.json"
+# For the user to go back to. Like any network file, it runs only if it is named.
+NETWORK_COPY = "network.py"
 # Apart from the record, since it holds a path of this machine and need not travel with the run.
 _DATA_HINT = ".data"
 _RECORDED_PACKAGES = ("keras", "tensorflow", "jax", "torch", "numpy", "scipy", "numba", "soundfile", "soxr")
@@ -69,7 +72,7 @@ class Run:
 
     @property
     def title(self) -> str:
-        return "ensemble" if self.ensemble else self.system_name
+        return "ensemble" if self.ensemble else "own-net" if self.network else self.system_name
 
     @property
     def metrics_path(self) -> Path:
@@ -244,7 +247,10 @@ def claimed(run: Run, clips: "Sequence[Clip] | Run") -> Iterator[None]:
             if run.data:
                 write_text(folder / _DATA_HINT, str(run.data))
             write_json(record, _record(run))
-            write_text(folder / _CONFIG, yaml_text(run.system.plain()))
+            write_text(folder / CONFIG, yaml_text(run.system.plain()))
+            if run.own_network:
+                with publish(folder / NETWORK_COPY) as stream:
+                    stream.write(run.own_network.path.read_bytes())
             table = (
                 (clips.folder / CLIPS).read_text("utf-8")
                 if isinstance(clips, Run)
@@ -256,7 +262,7 @@ def claimed(run: Run, clips: "Sequence[Clip] | Run") -> Iterator[None]:
         except DcaseError:
             # Nothing was trained, so the corrected command may have the folder.
             if not (folder / "models").exists():
-                for name in (CLIPS, _CONFIG, RECORD):
+                for name in (CLIPS, CONFIG, NETWORK_COPY, RECORD):
                     (folder / name).unlink(missing_ok=True)
                 shutil.rmtree(folder / ENERGY_FOLDER, ignore_errors=True)
             raise
@@ -267,17 +273,19 @@ def require_same(run: Run) -> None:
     if (task := read_json(run.folder / RECORD).get("task")) != run.task.name:
         raise DcaseError(f"{run.folder} holds a run of {task}; choose another --out")
     stored, wanted = open_run(run.folder, {run.task.name: run.task}).identity(), run.identity()
+    plainly = {
+        "clips": "the clips, their labels or their audio differ",
+        "network file": "the network file differs",
+    }
     differences = [
-        "the clips, their labels or their audio differ"
-        if key == "clips"
-        else f"{key} is {value} there, {wanted.get(key)} here"
+        plainly.get(key, f"{key} is {value} there, {wanted.get(key)} here")
         for key, value in stored.items()
         if wanted.get(key) != value
     ]
     if differences:
         raise DcaseError(
             f"{run.folder} holds another run: {some(differences, 3)}. Choose another --out, or carry that "
-            f"run on with its own options (--config {run.folder / _CONFIG} has its settings)"
+            f"run on with its own options (--config {run.folder / CONFIG} has its settings)"
         )
 
 

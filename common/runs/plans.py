@@ -15,7 +15,7 @@ from common.files import digest
 from common.networks.own_file import OwnNetwork
 from common.runs.demo import demo_data
 from common.runs.energy import Meter, energy_meter
-from common.runs.folder import FINAL, RECORD, Run, preset, require_run_or_empty
+from common.runs.folder import CONFIG, FINAL, RECORD, Run, open_run, preset, require_run_or_empty
 from common.runs.synthesis import RECIPE_FILE
 from common.settings import Settings, changed, flatten
 from common.task import Edition, Task
@@ -59,6 +59,7 @@ def plan_run(task: Task, request: Request) -> Plan:
         raise DcaseError("give --data or --demo, not both")
     if not 0 <= request.seed < 2**31:
         raise DcaseError(f"--seed must be from 0 to {2**31 - 1}")
+    request = _like_the_configs_run(task, request)
     edition = task.edition(request.edition, has_data=bool(request.data or request.demo), data=request.data)
     has_final = task.has_final and edition.allows_final
     if request.final and not has_final:
@@ -125,12 +126,27 @@ def plan_again(run: Run, data: Path | None) -> Plan:
     return replace(plan, run=run)
 
 
+def _like_the_configs_run(task: Task, request: Request) -> Request:
+    """A run's own config.yaml stands for its system too and, on the same data, for its edition."""
+    if not (request.config and request.config.name == CONFIG and request.config.with_name(RECORD).exists()):
+        return request
+    earlier = open_run(request.config.parent, {task.name: task})
+    if earlier.network and not request.network:
+        raise DcaseError(
+            f"{earlier.folder} was trained with a network file; name it with --network FILE.py:FUNCTION, "
+            f"or copy {CONFIG} elsewhere to train the system's own network"
+        )
+    is_same_data = request.data is None or request.data.resolve() == earlier.data
+    edition = request.edition or (earlier.edition.name if is_same_data else None)
+    return replace(request, edition=edition, system=request.system or earlier.system_name)
+
+
 def _resolve(task: Task, system: Settings, request: Request) -> Settings:
     if request.demo:
         system = changed(system, task.job("demo").settings(system))
     if request.config:
         system = changed(system, read_yaml(request.config), request.config)
-    return changed(system, request.settings, "--set")
+    return changed(system, request.settings)
 
 
 def _default_folder(

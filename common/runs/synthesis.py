@@ -23,7 +23,7 @@ def synthesise(
     if seed < 0:
         raise DcaseError("--seed must not be negative")
     job, out = task.job("synthesis"), out.resolve()
-    recipe, draft = changed(job.Recipe(), settings, "--set"), out.with_name(f".{out.name}.draft")
+    recipe, draft = changed(job.Recipe(), settings), out.with_name(f".{out.name}.draft")
     if out.exists() and not is_empty(out):
         raise DcaseError(f"{out} is not empty; choose another --out")
     with locked(draft / ".lock", refusal=f"{out} is being written by another process"):

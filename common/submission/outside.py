@@ -39,7 +39,7 @@ def demo_mark(folder: Path) -> dict[str, Path]:
 
 def system_name(folder: Path) -> str:
     place = folder.resolve()
-    return (place.parent if place.name == "submission" else place).name
+    return next((each.parent for each in (place, place.parent) if each.name == "submission"), place).name
 
 
 def _fill(blank: dict[str, Any], given: dict[str, Any]) -> None:

@@ -19,7 +19,7 @@ notes:
   - the paper repeats ESC-10 ten times and UrbanSound8K five times
 demo:
   only: [esc10 scalemax RB1, esc10 scalemax RB4, esc10 scalemax RB5]
-  settings: {training.epochs: 5, training.xla: false, network.width: 2, duration: 0.25}
+  settings: {training.epochs: 5, network.width: 2, duration: 0.25}
 published:
   esc10 scalemax RB1: {share_correct: [0.77, 0.02]}
   esc10 scalemax RB2: {share_correct: [0.75, 0.01]}
