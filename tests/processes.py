@@ -12,7 +12,7 @@ from dcasekit.cli import main
 from tests.support import Outcome
 
 _forks = multiprocessing.get_context("forkserver")
-_forks.set_forkserver_preload([__name__, "numba", "scipy.fft"])
+_forks.set_forkserver_preload(["common.training.trainer", "dcasekit.cli", "numba", "scipy.fft"])
 
 
 def start(command, is_due=None):

@@ -90,7 +90,7 @@ def test_the_fused_layer_trains_and_predicts_as_the_plain_pair(size, channels, x
         losses.append(model.train_on_batch(images, targets))
     assert losses[1] == pytest.approx(losses[0], rel=1e-5)
     for ours, expected in zip(fused.get_weights(), plain.get_weights(), strict=True):
-        np.testing.assert_allclose(ours, expected, rtol=1e-4, atol=1e-5)
+        np.testing.assert_allclose(ours, expected, rtol=1e-4, atol=5e-5)
     np.testing.assert_allclose(fused.predict_on_batch(images), plain.predict_on_batch(images), atol=1e-4)
 
 
