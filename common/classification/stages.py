@@ -13,6 +13,7 @@ from common.files import read_arrays, write_arrays
 from common.networks import Shape
 from common.networks.backend import keras, layers, ops
 from common.networks.weights import restore, snapshot
+from common.runs.folder import CHECKPOINT
 from common.training.blank import Blank
 from common.training.settings import Training
 from common.training.trainer import (
@@ -62,7 +63,7 @@ class Stages:
                 self._autoencoder.fit(examples, validation, seed, scratch / "autoencoder.npz")
                 write_arrays(encoder_file, snapshot(self._encoder.weights))
         coded = self._coded(examples), validation and self._coded(validation)
-        return self._head.fit(*coded, seed, scratch / "checkpoint.npz")
+        return self._head.fit(*coded, seed, scratch / CHECKPOINT)
 
     def scores(self, read: Callable[[np.ndarray], np.ndarray], count: int) -> np.ndarray:
         return _applied(self.network, read, count)

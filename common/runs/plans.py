@@ -155,7 +155,8 @@ def _default_folder(
     """Its name has a digest of whatever differs from the system's defaults."""
     variant, network = "demo" * request.demo, request.network and request.network.identity()
     if asked != usual or network or not edition.development:
-        changes = [each for each in flatten(asked.plain()) if each not in list(flatten(usual.plain()))]
+        defaults = list(flatten(usual.plain()))
+        changes = [each for each in flatten(asked.plain()) if each not in defaults]
         variant += digest([changes, network, edition.development is None and str(request.data)])[:6]
     return Path(
         "runs", "-".join(filter(None, [task.name, edition.name, name, variant, f"seed{request.seed}"]))
